@@ -16,27 +16,74 @@ using Bytes = std::span<const u8>;
 
 /// JVMS 4.1, 4.5 and 4.6.
 enum AccessFlag : u16 {
-  kPublic = 0x1, kPrivate = 0x2, kProtected = 0x4, kStatic = 0x8, kFinal = 0x10, kSuper = 0x20, kSynchronized = 0x20,
-  kVolatile = 0x40, kBridge = 0x40, kTransient = 0x80, kVarargs = 0x80, kNative = 0x100, kInterface = 0x200,
-  kAbstract = 0x400, kStrict = 0x800, kSynthetic = 0x1000, kAnnotation = 0x2000, kEnum = 0x4000, kModule = 0x8000,
+  kPublic = 0x1,
+  kPrivate = 0x2,
+  kProtected = 0x4,
+  kStatic = 0x8,
+  kFinal = 0x10,
+  kSuper = 0x20,
+  kSynchronized = 0x20,
+  kVolatile = 0x40,
+  kBridge = 0x40,
+  kTransient = 0x80,
+  kVarargs = 0x80,
+  kNative = 0x100,
+  kInterface = 0x200,
+  kAbstract = 0x400,
+  kStrict = 0x800,
+  kSynthetic = 0x1000,
+  kAnnotation = 0x2000,
+  kEnum = 0x4000,
+  kModule = 0x8000,
 };
 
 /// Annotations that bind the VM. The parser records them only for privileged classes.
 enum VmAnnotation : u16 {
-  kHidden = 0x1, kCallerSensitive = 0x2, kStable = 0x4, kForceInline = 0x8, kDontInline = 0x10, kContended = 0x20,
-  kChangesCurrentThread = 0x40, kReservedStackAccess = 0x80, kScoped = 0x100, kIntrinsicCandidate = 0x200,
+  kHidden = 0x1,
+  kCallerSensitive = 0x2,
+  kStable = 0x4,
+  kForceInline = 0x8,
+  kDontInline = 0x10,
+  kContended = 0x20,
+  kChangesCurrentThread = 0x40,
+  kReservedStackAccess = 0x80,
+  kScoped = 0x100,
+  kIntrinsicCandidate = 0x200,
   kCompiledLambdaForm = 0x400,
 };
 
 /// JVMS 4.4.
 enum class Tag : u8 {
-  Unusable = 0, Utf8 = 1, Integer = 3, Float, Long, Double, Class, String, Fieldref, Methodref, InterfaceMethodref,
-  NameAndType, MethodHandle = 15, MethodType, Dynamic, InvokeDynamic, Module, Package,
+  Unusable = 0,
+  Utf8 = 1,
+  Integer = 3,
+  Float,
+  Long,
+  Double,
+  Class,
+  String,
+  Fieldref,
+  Methodref,
+  InterfaceMethodref,
+  NameAndType,
+  MethodHandle = 15,
+  MethodType,
+  Dynamic,
+  InvokeDynamic,
+  Module,
+  Package,
 };
 
 /// JVMS 5.4.3.5.
 enum class ReferenceKind : u8 {
-  GetField = 1, GetStatic, PutField, PutStatic, InvokeVirtual, InvokeStatic, InvokeSpecial, NewInvokeSpecial,
+  GetField = 1,
+  GetStatic,
+  PutField,
+  PutStatic,
+  InvokeVirtual,
+  InvokeStatic,
+  InvokeSpecial,
+  NewInvokeSpecial,
   InvokeInterface,
 };
 
@@ -142,6 +189,14 @@ class ClassFile {
   /// The contents of the first attribute of this name in the table whose count is at this offset.
   std::optional<Bytes> attribute(u32 table, Name name) const;
   std::optional<Bytes> attribute(Name name) const { return attribute(index_->attributes, name); }
+  /// Calls `visit(Bytes contents)` for each attribute of this name, for those that may repeat.
+  template <class Visitor>
+  void for_each_attribute(u32 table, Name name, Visitor&& visit) const {
+    const u8* at = bytes_ + table + 2;
+    for (u32 left = read_u16(bytes_ + table); left > 0; left--, at += 6 + read_u32(at + 2)) {
+      if (utf8(read_u16(at)) == name) visit(Bytes(at + 6, read_u32(at + 2)));
+    }
+  }
   /// -1 if unknown.
   int line_number(const MethodInfo& method, u32 bci) const;
 

@@ -16,9 +16,9 @@ struct ClassError {
 };
 
 struct ParseOptions {
-  Name expected_name;           // for messages; empty if unknown. The caller compares it with the real name.
-  bool trusted = false;         // from the runtime image: names, descriptors and flags need no checking
-  bool privileged = false;      // its VmAnnotations count
+  Name expected_name;       // for messages; empty if unknown. The caller compares it with the real name.
+  bool trusted = false;     // from the runtime image: names, descriptors and flags need no checking
+  bool privileged = false;  // its VmAnnotations count
   bool preview_enabled = false;
 };
 
