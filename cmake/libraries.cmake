@@ -1,0 +1,20 @@
+# Finds the JDK and the static libraries. `./dev` provides both; by hand, set CARAFE_JDK and CMAKE_PREFIX_PATH, to which
+# build-libraries.sh can supply what the system lacks.
+if(NOT CARAFE_JDK)
+  execute_process(COMMAND "${CMAKE_CURRENT_LIST_DIR}/find-jdk.sh" OUTPUT_VARIABLE found OUTPUT_STRIP_TRAILING_WHITESPACE)
+  if(NOT found)
+    message(FATAL_ERROR "No JDK 25 was found. Set CARAFE_JDK to the home of one.")
+  endif()
+  set(CARAFE_JDK "${found}" CACHE PATH "The JDK 25 whose class library is staged" FORCE)
+endif()
+add_library(jdk_headers INTERFACE)
+target_include_directories(jdk_headers SYSTEM INTERFACE "${CARAFE_JDK}/include" "${CARAFE_JDK}/include/linux")
+
+set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(FFI REQUIRED)
+find_package(xxHash REQUIRED)
+find_package(asmjit CONFIG REQUIRED)
+find_package(mimalloc CONFIG REQUIRED)
+find_package(libzip CONFIG REQUIRED)

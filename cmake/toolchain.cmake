@@ -1,0 +1,33 @@
+# Compiler and linker settings that all of our code shares.
+option(CARAFE_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Release or Debug" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g1 -DNDEBUG")
+set(CMAKE_CXX_FLAGS_DEBUG "-O1 -g -D_GLIBCXX_ASSERTIONS")
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# GCC 12 sees overlapping copies in correct uses of std::string (its bug 105329), hence -Wno-restrict.
+add_compile_options(-Wall -Wextra -Werror -Wno-invalid-offsetof $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+                    -fno-omit-frame-pointer -ffunction-sections -fdata-sections)
+# Loading libstdc++.so would cost each start 0.5 ms.
+add_link_options(-static-libstdc++ -static-libgcc LINKER:--gc-sections,--as-needed)
+
+if(CARAFE_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=undefined)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+# With paths made relative, all checkouts share their compiled objects.
+find_program(CCACHE ccache)
+if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}" CCACHE_NOHASHDIR=1 "${CCACHE}")
+  add_compile_options("-fdebug-prefix-map=${PROJECT_SOURCE_DIR}=.")
+endif()
