@@ -1,0 +1,28 @@
+// Address space. Reserved memory cannot be touched until it is committed; committed memory starts as zeros.
+#pragma once
+
+#include "base/types.h"
+
+namespace carafe::os {
+
+constexpr size_t kPageSize = 4 * KB;
+constexpr size_t kHugePageSize = 2 * MB;
+
+/// Anywhere; 0 on failure.
+Address reserve(size_t bytes);
+/// False if any of the range is taken.
+bool reserve_at(Address start, size_t bytes);
+/// Below 2 GB, where an address fits an instruction's 32-bit field; 0 on failure.
+Address reserve_low(size_t bytes);
+void release(Address start, size_t bytes);
+
+enum class Access : u8 { Data, Code };
+bool commit(Address start, size_t bytes, Access access = Access::Data);
+/// Gives the pages back. The range stays committed, and reads as zeros.
+void discard(Address start, size_t bytes);
+void prefer_huge_pages(Address start, size_t bytes);
+
+/// The machine's memory, or the container's limit if that is lower.
+u64 available_memory();
+
+}  // namespace carafe::os

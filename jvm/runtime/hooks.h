@@ -1,0 +1,70 @@
+// What the runtime needs from the folders that depend on it. jvm/boot fills these in before any class is loaded.
+#pragma once
+
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+#include "classfile/class_file.h"
+
+namespace carafe {
+
+class Class;
+class Method;
+class Thread;
+
+/// The entry points that a Method starts with.
+struct InitialEntries {
+  Address interpreted;         // interpreter_entry of a method with bytecode
+  Address object_constructor;  // interpreter_entry of Object.<init>, which registers finalizers
+  Address throw_abstract;      // both entries of an abstract method
+  /// These find or make the method's real entry, store it, and jump there.
+  Address link_interpreter_entry;
+  Address link_compiled_entry;
+};
+
+class Compiler {
+ public:
+  /// The interpreter charges a method's budget this much for a call, and 1 for a backward branch.
+  static constexpr i32 kCallCost = 8;
+
+  /// The budget ran out on entry. Must refill it. May reach a safepoint, but not throw.
+  virtual void method_is_hot(Thread& thread, Method& method) = 0;
+  /// The budget ran out on a branch back to `bci`. Must refill it. Returns code to enter there, or 0; no safepoint may
+  /// come between finding that code valid and returning.
+  virtual Address loop_is_hot(Thread& thread, Method& method, u32 bci) = 0;
+  /// A class has joined the hierarchy and is about to become usable. The hierarchy lock is held. May stop the world.
+  virtual void class_added(Thread& thread, Class& klass) = 0;
+  /// A java.lang.invoke.CallSite has been given a new target. The hierarchy lock is held. May stop the world.
+  virtual void call_site_changed(Thread& thread) = 0;
+
+ protected:
+  ~Compiler() = default;
+};
+
+/// Guards the loaded hierarchy, and so the facts that compiled code rests on. Take it with a VmLock.
+std::mutex& hierarchy_mutex();
+
+struct BootClass {
+  std::vector<u8> bytes;
+  bool from_image;     // so its format is trusted
+  std::string source;  // for messages
+};
+
+struct Hooks {
+  InitialEntries entries;
+  /// Runs a method on argument slots, first slot first. An exception is left pending.
+  u64 (*call_java)(Thread* thread, Method* method, const u64* slots);
+  /// Null when the VM only interprets.
+  Compiler* compiler;
+  /// The boot loader's class path. Reaches no safepoint.
+  std::optional<BootClass> (*find_boot_class)(Name name);
+  /// Verifies by type inference, for class files without stack maps.
+  Result<void> (*verify_old_class)(Thread& thread, Class* klass);
+};
+
+inline Hooks hooks;
+
+}  // namespace carafe

@@ -1,0 +1,19 @@
+// Linking (JVMS 5.4.1 and 5.4.2) and initialization (JVMS 5.5).
+#pragma once
+
+#include "model/class.h"
+#include "runtime/thread.h"
+
+namespace carafe {
+
+Result<void> link_class(Thread& thread, Class* klass);
+
+Result<void> initialize_slowly(Thread& thread, Class* klass);
+
+/// Returns once the class is initialized, or at once if this thread is initializing it.
+inline Result<void> initialize_class(Thread& thread, Class* klass) {
+  if (klass->is_initialized()) return {};
+  return initialize_slowly(thread, klass);
+}
+
+}  // namespace carafe
