@@ -157,6 +157,17 @@ struct StackEffect {
 };
 StackEffect stack_effect(const ClassFile& file, const Instruction& instruction);
 
+/// Applies an instruction with kShuffles to the slots below `top`, and gives the new top.
+template <class Slot>
+Slot* shuffle_slots(const OpInfo& info, Slot* top) {
+  Slot popped[4];
+  size_t count = std::strlen(info.pops);
+  top -= count;
+  for (size_t i = 0; i < count; i++) popped[i] = top[i];
+  for (const char* letter = info.pushes; *letter != 0; letter++) *top++ = popped[*letter - 'a'];
+  return top;
+}
+
 /// What ldc pushes for a loadable constant.
 Type constant_type(const ClassFile& file, u32 constant);
 

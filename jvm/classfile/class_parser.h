@@ -14,9 +14,10 @@ namespace carafe {
 /// X(name, the first version that has it)
 #define CARAFE_ATTRIBUTES(X)                                                                                         \
   X(Code, kJava1)                                                                                                    \
-  X(ConstantValue, kJava1) X(Exceptions, kJava1) X(LineNumberTable, kJava1) X(LocalVariableTable, kJava1)            \
-      X(SourceFile, kJava1) X(SourceDebugExtension, kJava1) X(InnerClasses, kJava1) X(Synthetic, kJava1)             \
-          X(Deprecated, kJava1) X(MethodParameters, kJava1) X(LocalVariableTypeTable, kJava5) X(Signature, kJava5)   \
+  X(ConstantValue, kJava1)                                                                                           \
+  X(Exceptions, kJava1) X(LineNumberTable, kJava1) X(LocalVariableTable, kJava1) X(SourceFile, kJava1)               \
+      X(SourceDebugExtension, kJava1) X(InnerClasses, kJava1) X(Synthetic, kJava1) X(Deprecated, kJava1)             \
+          X(MethodParameters, kJava1) X(LocalVariableTypeTable, kJava5) X(Signature, kJava5)                         \
               X(EnclosingMethod, kJava5) X(RuntimeVisibleAnnotations, kJava5) X(RuntimeInvisibleAnnotations, kJava5) \
                   X(RuntimeVisibleTypeAnnotations, kJava5) X(RuntimeInvisibleTypeAnnotations, kJava5)                \
                       X(RuntimeVisibleParameterAnnotations, kJava5) X(RuntimeInvisibleParameterAnnotations, kJava5)  \
@@ -66,6 +67,8 @@ class ClassParser : Pinned {
   struct Owner {
     const char* noun;
     const char* suffix;
+    const char* signature_length;
+    const char* signature_index = "Invalid Signature attribute at constant pool index %";
   };
 
   // parser.cpp
@@ -74,7 +77,7 @@ class ClassParser : Pinned {
   Result<> parse_hierarchy();
   Result<> parse_field();
   Result<> parse_method();
-  Result<> check_class_flags(u16& flags, bool inner = false, u16 inner_name = 0);
+  Result<> check_class_flags(u16& flags, bool inner = false);
   bool are_legal_field_flags(u16 flags) const;
   bool are_legal_method_flags(u16 flags, bool constructor) const;
   template <class Member>

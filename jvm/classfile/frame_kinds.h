@@ -12,7 +12,7 @@ namespace carafe {
 /// A long or double takes two slots: first its kind, then Dead. A local that no path reads again is Dead.
 enum class SlotKind : u8 { Dead, Int, Float, Long, Double, Reference, ReturnAddress };
 
-/// What `jsr` pushes in an interpreted frame.
+/// What `jsr` pushes in an interpreted frame; `bci` is that of the instruction after it.
 constexpr u64 return_address_slot(u32 bci) { return 0x7ff5'4a53'0000'0000 | bci; }
 
 class FrameKinds {

@@ -73,9 +73,9 @@ Result<> ClassParser::parse_shared_attribute(const Attribute& attribute, const O
       return {};
     case Signature: {
       REQUIRE_FORMAT(!attribute.repeated, "Multiple Signature attributes%", owner.suffix);
-      REQUIRE_FORMAT(attribute.length == 2, "Invalid Signature attribute length %", attribute.length);
+      REQUIRE_FORMAT(attribute.length == 2, "%", fill_in(owner.signature_length, {attribute.length}, {}));
       u16 signature = in_.u2();
-      REQUIRE_FORMAT(is(signature, Tag::Utf8), "Invalid Signature attribute at constant pool index %", signature);
+      REQUIRE_FORMAT(is(signature, Tag::Utf8), "%", fill_in(owner.signature_index, {signature}, {}));
       return {};
     }
     case RuntimeVisibleAnnotations:
@@ -97,7 +97,8 @@ Result<> ClassParser::parse_field_attributes(FieldInfo& field) {
     if (attribute.kind == AttributeKind::ConstantValue && (field.flags & kStatic) != 0) {
       return parse_constant_value(attribute, file_.utf8(field.descriptor));
     }
-    return parse_shared_attribute(attribute, {"field", " for field"}, field.annotations);
+    return parse_shared_attribute(attribute, {"field", " for field", "Wrong size % for field's Signature attribute"},
+                                  field.annotations);
   });
 }
 
@@ -129,11 +130,12 @@ Result<> ClassParser::parse_method_attributes(MethodInfo& method) {
     switch (attribute.kind) {
       case Code:
         REQUIRE_FORMAT(needs_code, "Code attribute in native or abstract methods");
-        REQUIRE_FORMAT(!attribute.repeated, "Multiple 'Code' attributes");
+        REQUIRE_FORMAT(!attribute.repeated, "Multiple Code attributes");
         TRY(parse_code(method));
         REQUIRE_FORMAT(!checking_ || is_at_end_of(attribute), "Code segment has wrong length");
         return {};
       case Exceptions:
+        REQUIRE_FORMAT(!attribute.repeated, "Multiple Exceptions attributes");
         for (u32 left = in_.u2(); left > 0; left--) {
           u16 type = in_.u2();
           REQUIRE_FORMAT(is(type, Tag::Class), "Exception name has bad type at constant pool %", type);
@@ -141,7 +143,7 @@ Result<> ClassParser::parse_method_attributes(MethodInfo& method) {
         REQUIRE_FORMAT(is_at_end_of(attribute), "Exceptions attribute has wrong length");
         return {};
       case MethodParameters:
-        REQUIRE_FORMAT(!attribute.repeated, "Multiple 'MethodParameters' attributes");
+        REQUIRE_FORMAT(!attribute.repeated, "Multiple MethodParameters attributes");
         REQUIRE(attribute.length == 1U + 4 * in_.u1(),
                 "Invalid MethodParameters method attribute length % in class file", attribute.length);
         return {};
@@ -150,7 +152,9 @@ Result<> ClassParser::parse_method_attributes(MethodInfo& method) {
       case AnnotationDefault:
         REQUIRE_FORMAT(!attribute.repeated, "Multiple % attributes for method", file_.utf8(attribute.name));
         return {};
-      default: return parse_shared_attribute(attribute, {"method", " for method"}, method.annotations);
+      default:
+        return parse_shared_attribute(attribute, {"method", " for method", "Invalid Signature attribute length %"},
+                                      method.annotations);
     }
   };
   TRY(parse_attributes("Invalid method attribute name at % in class file @", parse));
@@ -196,7 +200,7 @@ Result<> ClassParser::parse_code_attributes(const MethodInfo& method) {
       }
       case LocalVariableTable:
       case LocalVariableTypeTable: return parse_variables(attribute, method);
-      case StackMapTable: REQUIRE_FORMAT(!attribute.repeated, "Multiple 'StackMapTable' attributes"); return {};
+      case StackMapTable: REQUIRE_FORMAT(!attribute.repeated, "Multiple StackMapTable attributes"); return {};
       default: return {};
     }
   };
@@ -257,7 +261,7 @@ Result<> ClassParser::parse_class_attribute(const Attribute& attribute, const Se
   if (kind == SourceFile || kind == SourceDebugExtension || kind == InnerClasses || kind == EnclosingMethod ||
       kind == BootstrapMethods || kind == NestHost || kind == NestMembers || kind == Record ||
       kind == PermittedSubclasses) {
-    REQUIRE_FORMAT(!attribute.repeated, "Multiple '%' attributes", file_.utf8(attribute.name));
+    REQUIRE_FORMAT(!attribute.repeated, "Multiple % attributes", file_.utf8(attribute.name));
   }
   switch (kind) {
     case SourceFile:
@@ -292,7 +296,11 @@ Result<> ClassParser::parse_class_attribute(const Attribute& attribute, const Se
     case InnerClasses: return checking_ ? parse_inner_classes(attribute) : Result<>();
     case Record: return checking_ ? parse_record(attribute) : Result<>();
     case BootstrapMethods: return parse_bootstrap_methods(attribute);
-    default: return parse_shared_attribute(attribute, {"classfile", ""}, index_.annotations);
+    default:
+      return parse_shared_attribute(attribute,
+                                    {"classfile", "", "Wrong Signature attribute length %",
+                                     "Invalid constant pool index % in Signature attribute"},
+                                    index_.annotations);
   }
 }
 
@@ -318,7 +326,7 @@ Result<> ClassParser::parse_inner_classes(const Attribute& attribute) {
                    "Outer class is an array class in InnerClasses attribute");
     REQUIRE_FORMAT(name == 0 || is(name, Tag::Utf8), "inner_name_index % has bad constant type", name);
     REQUIRE_FORMAT(inner != outer, "Class is both outer and inner class");
-    TRY(check_class_flags(flags, true, name));
+    TRY(check_class_flags(flags, true));
     entry = u64{inner} << 48 | u64{outer} << 32 | u64{name} << 16 | flags;
   }
   // Older files get away with these, as long as the entries are there to be read.
@@ -353,7 +361,8 @@ Result<> ClassParser::parse_record(const Attribute& attribute) {
   auto parse = [&](const Attribute& inner, Seen) -> Result<> {
     if (inner.kind == AttributeKind::Synthetic || inner.kind == AttributeKind::Deprecated) return {};
     u16 annotations = 0;
-    return parse_shared_attribute(inner, {"", " for Record Component"}, annotations);
+    return parse_shared_attribute(
+        inner, {"", " for Record component", "Invalid Signature attribute length % in Record component"}, annotations);
   };
   for (u32 left = in_.u2(); left > 0; left--) {
     u16 name = in_.u2();

@@ -165,7 +165,7 @@ Result<> ClassParser::parse_hierarchy() {
 }
 
 /// Also drops the flags that have no meaning.
-Result<> ClassParser::check_class_flags(u16& flags, bool inner, u16 inner_name) {
+Result<> ClassParser::check_class_flags(u16& flags, bool inner) {
   flags &= kClassFlags | (inner ? kVisibility | kStatic : 0) | (since(kJava9) ? kModule : 0);
   if ((flags & kModule) != 0) {
     return fail("@ is not a class because access_flag ACC_MODULE is set", {}, ClassError::Kind::NoClassDefFound);
@@ -174,10 +174,8 @@ Result<> ClassParser::check_class_flags(u16& flags, bool inner, u16 inner_name) 
   if (interface && !since(kJava6)) flags |= kAbstract;
   u16 forbidden = (flags & kAbstract) != 0 ? kFinal : kInterface;
   if (since(kJava5)) forbidden |= interface ? kSuper | kEnum : kAnnotation;
-  if (!checking_ || (flags & forbidden) == 0) return {};
-  if (!inner) return fail("Illegal class modifiers in class @: %", {hex(flags)});
-  if (inner_name == 0) return fail("Illegal class modifiers in anonymous inner class of class @: %", {hex(flags)});
-  return fail("Illegal class modifiers in inner class % of class @: %", {file_.utf8(inner_name), hex(flags)});
+  REQUIRE(!checking_ || (flags & forbidden) == 0, "Illegal class modifiers in class @: %", hex(flags));
+  return {};
 }
 
 bool ClassParser::are_legal_field_flags(u16 flags) const {

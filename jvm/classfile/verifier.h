@@ -7,14 +7,14 @@ namespace carafe {
 
 /// Answers the questions that need other classes. Every name is that of a class or interface, never an array. The
 /// name in the file under verification means that very class, even if it is hidden; others are loaded by its loader.
-/// A failure leaves a Java exception pending. One verification never repeats a question.
+/// A failure leaves a Java exception pending. One verification asks is_assignable once for each pair.
 class TypeOracle {
  public:
   /// Loads `to`. If that is an interface the answer is yes, and `from` is not loaded. Otherwise loads `from`, and says
   /// whether it is `to` or a subclass. The names differ, and `to` is not java/lang/Object.
   virtual Result<bool> is_assignable(Name from, Name to) = 0;
 
-  /// Loads the class. Asked only for rare uses of protected members, and before an array is refused as a class.
+  /// Loads the class. Asked only before an array is refused as an instance of it.
   virtual Result<bool> is_interface(Name name) = 0;
 
   /// Whether `holder` names a superclass of the class under verification, and the member that is found from there
