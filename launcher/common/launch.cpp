@@ -1,0 +1,114 @@
+#include "launcher/common/launch.h"
+
+#include <Poco/Exception.h>
+#include <Poco/Path.h>
+#include <jni.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <vector>
+
+#include "launcher/common/failure.h"
+#include "launcher/common/java_main.h"
+#include "launcher/common/platform.h"
+#include "launcher/common/splash.h"
+#include "launcher/common/tools.h"
+
+namespace carafe::launcher {
+namespace {
+
+/// Enough for the VM to start and to refuse an -Xss that is too small.
+constexpr int64_t kMinStackSize = int64_t{64} * 1024;
+
+/// JNI 1.1's arguments, the only ones through which a VM tells its default stack size. jni.h no longer declares them.
+struct LegacyInitArgs {
+  jint version;
+  char** properties;
+  jint check_source;
+  jint native_stack_size;
+  jint java_stack_size;
+  void* others[16];
+};
+
+size_t main_stack_size(const Library& vm, const Plan& plan) {
+  if (plan.stack_size > 0) return std::max(plan.stack_size, kMinStackSize);
+  LegacyInitArgs defaults{};
+  defaults.version = JNI_VERSION_1_1;
+  vm.function<decltype(JNI_GetDefaultJavaVMInitArgs)>("JNI_GetDefaultJavaVMInitArgs")(&defaults);
+  return std::max(defaults.java_stack_size, 0);
+}
+
+int run_vm(decltype(JNI_CreateJavaVM)* create, const Plan& plan, const std::shared_future<JarInfo>& jar) {
+  std::vector<JavaVMOption> options;
+  options.reserve(plan.vm_options.size());
+  for (const std::string& option : plan.vm_options) options.push_back({const_cast<char*>(option.c_str()), nullptr});
+  JavaVMInitArgs arguments{JNI_VERSION_1_2, static_cast<jint>(options.size()), options.data(), JNI_FALSE};
+
+  JavaVM* vm = nullptr;
+  JNIEnv* env = nullptr;
+  if (create(&vm, reinterpret_cast<void**>(&env), &arguments) != JNI_OK) {
+    report(
+        "Error: Could not create the Java Virtual Machine.\nError: A fatal exception has occurred. Program will exit.");
+    return EXIT_FAILURE;
+  }
+  int status = java_main(*env, plan, jar);
+  // To the program the main thread ends here, with its uncaught exception, though others may run on.
+  if (vm->DetachCurrentThread() != JNI_OK) {
+    report("Error: Could not detach main thread.");
+    status = EXIT_FAILURE;
+  }
+  vm->DestroyJavaVM();
+  return status;
+}
+
+Arguments arguments_of(const std::string& name, const std::string& home, const Words& command_line) {
+  std::optional<Words> tool = tool_command(name, home, command_line);
+  Arguments arguments(tool ? *tool : command_line);
+  if (!tool) arguments.read_environment();
+  return arguments;
+}
+
+void run(int argc, char** argv) {
+  Poco::Path executable(executable_path());
+  std::string home = executable.parent().parent().makeFile().toString();
+  prefer_own_libraries(home, argv);
+
+  Plan plan = make_plan(arguments_of(executable.getBaseName(), home, Words(argv + std::min(argc, 1), argv + argc)));
+  if (plan.action == Plan::Action::FullVersion) {
+    if (plan.to_stderr) return report("openjdk full version \"" JAVA_RUNTIME_VERSION "\"");
+    std::puts("openjdk " JAVA_RUNTIME_VERSION);
+    return;
+  }
+
+  // The VM is loaded while the process still has a single thread, which makes its own preparations cheaper.
+  Library vm(vm_library_path(home));
+  auto* create = vm.function<decltype(JNI_CreateJavaVM)>("JNI_CreateJavaVM");
+  std::promise<JarInfo> inspected;
+  std::shared_future<JarInfo> jar = inspected.get_future();
+
+  // The first thread's stack can be neither sized nor guarded, so Java runs on another. That one ends the process,
+  // so as not to wait for the look at a large jar.
+  auto java = [&] { std::exit(run_vm(create, plan, jar)); };
+  run_on_new_thread(main_stack_size(vm, plan), java, [&] {
+    JarInfo info = plan.mode == Plan::Mode::Jar ? inspect_jar(plan.target) : JarInfo();
+    if (can_show_splash(plan)) show_splash(home, plan, info);
+    inspected.set_value(std::move(info));
+  });
+}
+
+}  // namespace
+
+int launch(int argc, char** argv) {
+  try {
+    run(argc, argv);
+    return EXIT_SUCCESS;
+  } catch (const Failure& failure) {
+    report(failure.what());
+  } catch (const Poco::Exception& exception) {
+    report("Error: " + exception.displayText());
+  }
+  return EXIT_FAILURE;
+}
+
+}  // namespace carafe::launcher
