@@ -99,7 +99,7 @@ class Class : Pinned {
   Low<Class> component;    // of an array
   Low<Class> array_class;  // null until first wanted
   Low<Object*> mirror_root;
-  Low<Low<void>> resolved;  // null until linked
+  Low<Low<void>> resolved;
   u32 quick_size;           // instance_size once the class is initialized, if `new` accepts it; else 0
   u32 mirror_size;          // with the static fields
   ReferenceRun static_references;
@@ -108,6 +108,7 @@ class Class : Pinned {
   bool is_cloneable;
   bool is_hidden;
   bool is_record;
+  bool is_trusted;  // from the runtime image, so not verified
   bool has_default_methods;  // an interface that declares one
   u16 flags;
 

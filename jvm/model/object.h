@@ -40,6 +40,8 @@ constexpr u32 kRecursionMask = 0xFF << kPayloadShift;
 
 /// In debug builds, stops the VM if this is not a current object: a pointer kept across a collection, most likely.
 void check_object(const Object* object);
+/// Set by the heap.
+inline bool (*is_current_object)(const Object* object);
 
 class Object : Pinned {
  public:
@@ -104,7 +106,7 @@ struct SpecialOffsets {
   u32 mirror_class;  // the Low<Class> that a java.lang.Class stands for
   u32 referent;
   u32 discovered;
-  u32 soft_timestamp;
+  u32 reference_next;
 };
 inline SpecialOffsets special_offsets;
 

@@ -1,4 +1,4 @@
-// What constant-pool entries resolve to. Each linked class has a table with a 32-bit pointer for each entry, null
+// What constant-pool entries resolve to. Each class has a table with a 32-bit pointer for each entry, null
 // until resolved:
 //
 //   Class                                        Class

@@ -31,8 +31,9 @@ struct Definition {
   Class* nest_host = nullptr;  // for a hidden class that joins a nest
   bool is_hidden = false;
   bool is_privileged = false;  // its VM annotations count, whatever its loader
-  bool is_trusted = false;     // its format needs no checking
+  bool is_trusted = false;     // from the runtime image: neither checked nor verified
   Name source;                 // for messages
+  bool is_found_by_loader = false;  // by the boot loader's own search
 };
 
 /// Copies the bytes, which must not be in the heap.
@@ -42,6 +43,11 @@ Result<Class*> define_class(Thread& thread, Loader& loader, Bytes bytes, const D
 void define_java_base(Object* module_object);
 Module& java_base();
 
+/// What to lock while this loader loads or defines: itself, unless it is parallel capable.
+Handle<> loading_lock(Thread& thread, Loader& loader);
+
+/// `class`, `abstract class` or `interface`.
+Name kind_of(const Class* klass);
 /// `a.B is in unnamed module of loader 'app'`, and the like for two classes, as messages have it.
 std::string describe_origin(Class* klass);
 std::string describe_origins(Class* first, Class* second);

@@ -21,7 +21,6 @@
   X(error, "java/lang/Error")                       \
   X(linkage_error, "java/lang/LinkageError")        \
   X(reference, "java/lang/ref/Reference")           \
-  X(soft_reference, "java/lang/ref/SoftReference")  \
   X(finalizer, "java/lang/ref/Finalizer")           \
   X(thread, "java/lang/Thread")                     \
   X(thread_holder, "java/lang/Thread$FieldHolder")  \
@@ -51,7 +50,7 @@
   X(throwable, stack_trace, "stackTrace", Object*)          \
   X(reference, referent, "referent", Object*)               \
   X(reference, discovered, "discovered", Object*)           \
-  X(soft_reference, timestamp, "timestamp", i64)            \
+  X(reference, next, "next", Object*)            \
   X(thread, vm_thread, "eetop", i64)                        \
   X(thread, name, "name", Object*)                          \
   X(thread, interrupted, "interrupted", bool)               \

@@ -1,5 +1,4 @@
 // Resolving constant-pool entries (JVMS 5.4.3) into a class's resolved table; see model/resolved.h.
-// The class must be linked, except to resolve a Class constant.
 #pragma once
 
 #include "model/class.h"

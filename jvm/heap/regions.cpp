@@ -1,0 +1,98 @@
+#include "heap/regions.h"
+
+#include <algorithm>
+
+#include "base/flags.h"
+
+namespace carafe::heap {
+namespace {
+
+constexpr size_t kRegionsPerHugePage = os::kHugePageSize / kRegionSize;
+
+/// As high as possible, since low memory is wanted for metadata and code.
+Address reserve_highest(size_t bytes) {
+  constexpr size_t kStep = 64 * MB;
+  for (Address end = kAddressLimit; end >= bytes + kStep; end -= kStep) {
+    if (os::reserve_at(end - bytes, bytes)) return end - bytes;
+  }
+  return 0;
+}
+
+}  // namespace
+
+bool RegionPool::reserve(size_t wanted_bytes) {
+  card_table = make_side_table<u8>(kCardSize, os::reserve_low);
+  region_table = make_side_table<Region>(kRegionSize);
+  generation_table = make_side_table<Generation>(kRegionSize);
+  object_start_table = make_side_table<u16>(kCardSize);
+  if (card_table == nullptr || region_table == nullptr || generation_table == nullptr || object_start_table == nullptr) return false;
+
+  for (size_t bytes = align_up(std::min(wanted_bytes, kAddressLimit), os::kHugePageSize); bytes >= 16 * MB;
+       bytes = align_down(bytes - bytes / 64, os::kHugePageSize)) {
+    Address start = reserve_highest(bytes);
+    if (start == 0) continue;
+    os::prefer_huge_pages(start, bytes);
+    first_ = committed_ = next_ = start >> kRegionShift;
+    end_ = (start + bytes) >> kRegionShift;
+    return true;
+  }
+  return false;
+}
+
+size_t RegionPool::find_free(size_t from, size_t count) const {
+  for (size_t at = from, length = 0; at < end_; at++) {
+    length = generation_table[at] == Generation::Free ? length + 1 : 0;
+    if (length == count) return at + 1 - count;
+  }
+  return 0;
+}
+
+Region* RegionPool::take(Generation generation, size_t count) {
+  size_t at = find_free(next_, count);
+  if (flags.stress_gc) {
+    // Going round keeps a freed region free for long, so that a stale pointer into it is noticed.
+    static size_t turn = 0;
+    if (size_t later = find_free(first_ + turn++ % 64, count)) at = later;
+  }
+  return take_at(at, generation, count);
+}
+
+Region* RegionPool::take_at(size_t at, Generation generation, size_t count) {
+  if (at == 0) return nullptr;
+  if (at + count > committed_) {
+    size_t wanted = align_up(at + count, kRegionsPerHugePage);
+    if (!os::commit(committed_ << kRegionShift, (wanted - committed_) << kRegionShift)) return nullptr;
+    committed_ = wanted;
+  }
+  std::fill_n(generation_table + at, count, generation);
+  while (next_ < end_ && generation_table[next_] != Generation::Free) next_++;
+  used_ += count;
+  region_table[at].top = region_table[at].start();
+  return &region_table[at];
+}
+
+void RegionPool::give_back(Region& region) {
+  for (Region& part : run_of(region)) {
+    part.generation() = Generation::Free;
+    part.large_object = 0;
+    part.is_dirty = true;
+    used_--;
+  }
+  next_ = std::min(next_, region.index());
+}
+
+void RegionPool::trim(size_t kept) {
+  // Whole huge pages only: splitting one costs more than it frees.
+  for (size_t at = first_; at < committed_; at += kRegionsPerHugePage) {
+    std::span<Region> page(region_table + at, kRegionsPerHugePage);
+    size_t free = std::ranges::count(page, Generation::Free, &Region::generation);
+    if (kept > 0 || free < page.size()) {
+      kept -= std::min(kept, free);
+    } else if (std::ranges::any_of(page, &Region::is_dirty)) {
+      os::discard(page[0].start(), os::kHugePageSize);
+      for (Region& region : page) region.is_dirty = false;
+    }
+  }
+}
+
+}  // namespace carafe::heap

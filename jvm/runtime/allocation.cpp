@@ -1,0 +1,158 @@
+#include "runtime/allocation.h"
+
+#include "base/flags.h"
+#include "runtime/class_loading.h"
+#include "runtime/exceptions.h"
+#include "runtime/initialization.h"
+#include "runtime/java_calls.h"
+#include "runtime/known.h"
+#include "runtime/monitors.h"
+#include "runtime/safepoint.h"
+
+namespace carafe {
+namespace {
+
+/// Changes whenever a collection has left references pending.
+std::atomic<u32> reference_signal;
+
+class StoppedWorld final : public heap::World {
+ public:
+  explicit StoppedWorld(Thread& thread) : stop_(thread) {}
+
+  heap::Collection collect(heap::Collection kind) {
+    for (Thread* thread : stop_.threads()) thread->buffer = {};
+    deflate_monitors();
+    kind = heap::collect(kind, *this);
+    if (heap::pending_references() != nullptr) {
+      reference_signal++;
+      os::wake_all(reference_signal);
+    }
+    return kind;
+  }
+
+  void visit_roots(RootVisitor& visitor, bool young_only) override {
+    for (Thread* thread : stop_.threads()) {
+      for (Object** slot : {&thread->pending_exception, &thread->platform_thread, &thread->current_thread, &thread->scoped_value_cache}) {
+        visitor.visit_nullable(slot);
+      }
+      thread->handles.visit(visitor);
+      for (Frame frame(thread->last_frame); !frame.is_end(); frame = frame.caller()) frame.code()->visit_references(frame, visitor);
+    }
+    Loader::for_each([&](Loader& loader) { loader.roots.visit(visitor, young_only); });
+    strong_roots().visit(visitor, young_only);
+    visit_monitors(visitor);
+  }
+
+  void visit_weak_roots(RootVisitor& visitor, bool young_only) override { weak_roots().visit(visitor, young_only); }
+
+ private:
+  StopTheWorld stop_;
+};
+
+Address allocate_by_collecting(Thread& thread, size_t bytes) {
+  if (bytes > heap::max_bytes()) return 0;
+  u64 collections = heap::collection_count();
+  StoppedWorld world(thread);
+  // Another thread may have collected while this one waited its turn.
+  Address memory = collections != heap::collection_count() ? heap::allocate(thread.buffer, bytes) : 0;
+  for (auto kind = heap::Collection::Young; memory == 0;) {
+    kind = world.collect(kind);
+    memory = heap::allocate(thread.buffer, bytes, true);
+    if (kind == heap::Collection::LastResort) break;
+    kind = kind == heap::Collection::Young ? heap::Collection::Full : heap::Collection::LastResort;
+  }
+  return memory;
+}
+
+Object* try_allocate(Thread& thread, Class* klass, size_t bytes) {
+  DCHECK(thread.safepoints_forbidden == 0);
+  Address memory = thread.buffer.top;
+  if (bytes <= thread.buffer.end - memory && !flags.stress_gc) [[likely]] {
+    thread.buffer.top += bytes;
+  } else {
+    memory = heap::allocate(thread.buffer, bytes);
+    if (memory == 0) memory = allocate_by_collecting(thread, bytes);
+    if (memory == 0) return nullptr;
+  }
+  auto* object = pointer_at<Object>(memory);
+  object->set_class(klass);
+  return object;
+}
+
+Result<Object*> allocate(Thread& thread, Class* klass, size_t bytes) {
+  if (Object* object = try_allocate(thread, klass, bytes)) return object;
+  return raise_out_of_memory(thread);
+}
+
+}  // namespace
+
+Result<Object*> allocate_instance(Thread& thread, Class* klass) { return allocate(thread, klass, klass->instance_size); }
+
+Result<Object*> allocate_mirror(Thread& thread, Class* klass) {
+  Object* mirror = TRY(allocate(thread, known::mirror_class, klass->mirror_size));
+  mirror->at<Low<Class>>(special_offsets.mirror_class) = klass;
+  return mirror;
+}
+
+Array* try_allocate_array(Thread& thread, Class* array_class, i32 length) {
+  auto* array = static_cast<Array*>(try_allocate(thread, array_class, Array::size_for(array_class->type, length)));
+  if (array != nullptr) array->set_length(length);
+  return array;
+}
+
+Result<Array*> allocate_array(Thread& thread, Class* array_class, i32 length) {
+  if (length < 0) return raise(thread, errors::kNegativeArraySizeException, concat(length));
+  if (length > Array::kMaxLength) return raise_out_of_memory(thread, "Requested array size exceeds VM limit");
+  if (Array* array = try_allocate_array(thread, array_class, length)) return array;
+  return raise_out_of_memory(thread);
+}
+
+Result<Array*> allocate_primitive_array(Thread& thread, Type element, i32 length) {
+  return allocate_array(thread, known::primitive_array_class(element), length);
+}
+
+Result<ObjectArray*> allocate_object_array(Thread& thread, Class* component, i32 length) {
+  Class* array_class = TRY(array_class_of(thread, component));
+  return static_cast<ObjectArray*>(TRY(allocate_array(thread, array_class, length)));
+}
+
+Result<Array*> allocate_multi_array(Thread& thread, Class* array_class, std::span<const i32> lengths) {
+  for (i32 length : lengths) {
+    if (length < 0) return allocate_array(thread, array_class, length);
+  }
+  HandleMark mark(thread);
+  Handle<Array> array = thread.handle(TRY(allocate_array(thread, array_class, lengths[0])));
+  for (i32 i = 0; lengths.size() > 1 && i < lengths[0]; i++) {
+    Array* inner = TRY(allocate_multi_array(thread, array_class->component, lengths.subspan(1)));
+    heap::store(array.as<ObjectArray>().get(), i, inner);
+  }
+  return array.get();
+}
+
+Result<Object*> clone_object(Thread& thread, Handle<> original) {
+  Class* klass = original->klass();
+  if (!klass->is_cloneable || klass->layout == Layout::Reference) {
+    return raise(thread, errors::kCloneNotSupportedException, klass->external_name());
+  }
+  size_t bytes = size_of(original.get(), klass);
+  // A new object is young, so its cards do not matter.
+  Object* copy = TRY(allocate(thread, klass, bytes));
+  std::memcpy(&copy->at<u8>(Object::kHeaderSize), &original->at<u8>(Object::kHeaderSize), bytes - Object::kHeaderSize);
+  if (!klass->has_finalizer) return copy;
+  HandleMark mark(thread);
+  Handle<> finalizable = thread.handle(copy);
+  TRY(call_method(thread, known::register_finalizer, {finalizable}));
+  return finalizable.get();
+}
+
+void collect_garbage(Thread& thread, heap::Collection kind) { StoppedWorld(thread).collect(kind); }
+
+void wait_for_pending_references(Thread& thread) {
+  while (heap::pending_references() == nullptr) {
+    u32 seen = reference_signal;
+    SafeScope safe(thread);
+    os::wait_on(reference_signal, seen);
+  }
+}
+
+}  // namespace carafe

@@ -1,0 +1,257 @@
+#include "runtime/class_creation.h"
+
+#include <cstdio>
+
+#include "base/flags.h"
+#include "classfile/descriptor.h"
+#include "model/class_builder.h"
+#include "model/field_layout.h"
+#include "runtime/access.h"
+#include "runtime/allocation.h"
+#include "runtime/exceptions.h"
+#include "runtime/hooks.h"
+#include "runtime/known.h"
+#include "runtime/loader_constraints.h"
+#include "runtime/monitors.h"
+#include "runtime/safepoint.h"
+
+namespace carafe {
+namespace {
+
+/// The classes whose supertypes this thread is loading.
+class Deriving : Pinned {
+ public:
+  Deriving(Loader& loader, Name name) : loader_(loader), name_(name), outer_(std::exchange(innermost_, this)) {}
+  ~Deriving() { innermost_ = outer_; }
+
+  bool is_circular() const {
+    for (Deriving* other = outer_; other != nullptr; other = other->outer_) {
+      if (&other->loader_ == &loader_ && other->name_ == name_) return true;
+    }
+    return false;
+  }
+
+ private:
+  static inline thread_local Deriving* innermost_ = nullptr;
+
+  Loader& loader_;
+  Name name_;
+  Deriving* outer_;
+};
+
+ClassFile keep_file(Loader& loader, Bytes bytes, const std::vector<u32>& index) {
+  size_t index_bytes = index.size() * sizeof(u32);
+  auto* kept = static_cast<u8*>(loader.allocate(index_bytes + bytes.size()));
+  std::memcpy(kept, index.data(), index_bytes);
+  std::memcpy(kept + index_bytes, bytes.data(), bytes.size());
+  return {kept + index_bytes, reinterpret_cast<const ClassIndex*>(kept)};
+}
+
+Name hidden_name(Loader& loader, Name base) {
+  static std::atomic<unsigned long long> count;
+  char suffix[24];
+  std::snprintf(suffix, sizeof suffix, "+0x%016llx", ++count);
+  return loader.copy(concat(base, suffix));
+}
+
+Result<void> check_sealed(Thread& thread, Class* klass, Class* supertype) {
+  if (supertype->file.index().major_version < 61 || !supertype->file.attribute("PermittedSubclasses")) return {};
+  bool permitted = klass->module() == supertype->module() && (klass->is(kPublic) || klass->package == supertype->package) &&
+                   lists_class(supertype, "PermittedSubclasses", klass->name);
+  if (permitted) return {};
+  Name relation = !supertype->is_interface() ? " cannot inherit from sealed class "
+                  : klass->is_interface()    ? " cannot extend sealed interface "
+                                             : " cannot implement sealed interface ";
+  return raise(thread, errors::kIncompatibleClassChangeError,
+               concat("class ", klass->external_name(), relation, supertype->external_name()));
+}
+
+Result<void> check_supertype(Thread& thread, Class* klass, Class* supertype) {
+  TRY(check_sealed(thread, klass, supertype));
+  if (can_access_class(klass, supertype)) return {};
+  Name role = supertype->is_interface() ? "superinterface" : "superclass";
+  std::string problem = module_access_problem(klass, supertype);
+  if (!problem.empty()) return raise(thread, errors::kIllegalAccessError, concat(role, " access check failed: ", problem));
+  return raise(thread, errors::kIllegalAccessError,
+               concat("class ", klass->external_name(), " cannot access its ",
+                      supertype->is(kAbstract) && !supertype->is_interface() ? "abstract " : "", role, ' ',
+                      supertype->external_name(), " (", describe_origins(klass, supertype), ')'));
+}
+
+Result<void> check_final_methods(Thread& thread, Class* klass) {
+  for (Method& method : klass->methods) {
+    if (method.is(kStatic) || method.is(kPrivate)) continue;
+    Name name = method.name(), descriptor = method.descriptor();
+    for (Class* ancestor = klass->super; ancestor != nullptr; ancestor = ancestor->super) {
+      Method* inherited = ancestor->find_method(name, descriptor, method.info->key);
+      if (inherited == nullptr || !inherited->is(kFinal) || inherited->is(kStatic)) continue;
+      if (!can_override_directly(klass, inherited)) continue;
+      return raise(thread, errors::kIncompatibleClassChangeError,
+                   concat("class ", klass->external_name(), " overrides final method ", ancestor->external_name(), '.',
+                          name, descriptor));
+    }
+  }
+  return {};
+}
+
+Result<Class*> derive(Thread& thread, ClassParts parts, bool is_trusted) {
+  Loader& loader = *parts.loader;
+  const ClassIndex& index = parts.file.index();
+  Deriving deriving(loader, parts.name);
+  if (deriving.is_circular()) return raise(thread, errors::kClassCircularityError, parts.name);
+  auto incompatible = [&](const auto&... text) {
+    return raise(thread, errors::kIncompatibleClassChangeError, concat("class ", dotted(parts.name), text...));
+  };
+
+  std::vector<Class*> interfaces;
+  for (size_t i = 0; i < index.interface_count; i++) {
+    Class* interface = TRY(load_class(thread, loader, parts.file.class_name(parts.file.interface(i))));
+    if (!interface->is_interface()) {
+      return incompatible(" can not implement ", interface->external_name(), ", because it is not an interface (",
+                          describe_origin(interface), ')');
+    }
+    interfaces.push_back(interface);
+  }
+  parts.interfaces = interfaces;
+  if (index.super_class != 0) {
+    Class* super = parts.super = TRY(load_class(thread, loader, parts.file.class_name(index.super_class)));
+    if (super->is_interface()) return incompatible(" has interface ", super->external_name(), " as super class");
+    if (super->is(kFinal)) return incompatible(" cannot inherit from final class ", super->external_name());
+  }
+
+  Class* klass = build_class(parts);
+  if (is_trusted) return klass;
+  if (klass->super != nullptr) TRY(check_supertype(thread, klass, klass->super));
+  for (Class* interface : interfaces) TRY(check_supertype(thread, klass, interface));
+  TRY(check_final_methods(thread, klass));
+  return klass;
+}
+
+void give_entries(Class* klass) {
+  const InitialEntries& entries = hooks.entries;
+  for (Method& method : klass->methods) {
+    Address interpreted = method.is(kNative) ? entries.link_interpreter_entry : entries.interpreted;
+    if (klass->super == nullptr && method.is_constructor()) interpreted = entries.object_constructor;
+    bool is_abstract = method.is(kAbstract);
+    method.interpreter_entry.store(is_abstract ? entries.throw_abstract : interpreted, std::memory_order_relaxed);
+    method.compiled_entry.store(is_abstract ? entries.throw_abstract : entries.link_compiled_entry, std::memory_order_relaxed);
+    method.budget = flags.compile_first ? 0 : static_cast<i32>(flags.compile_threshold) * Compiler::kCallCost;
+  }
+}
+
+void join_hierarchy(Class* klass) {
+  if (klass->super == nullptr || klass->is_interface()) return;
+  klass->next_sibling = std::exchange(klass->super->first_subclass, klass);
+  std::span<Low<Method>> inherited = klass->super->vtable();
+  for (size_t index = 0; index < inherited.size(); index++) {
+    if (klass->vtable()[index] != inherited[index]) inherited[index]->overridden = true;
+  }
+  for (Class* interface : klass->interfaces) {
+    if (klass->super->is_subtype_of(interface)) continue;
+    interface->implementor = interface->implementor == nullptr ? klass : interface;
+  }
+}
+
+/// Gives the class that the loader now has under this name, which is another if one was defined first.
+Result<Class*> publish(Thread& thread, Class* klass) {
+  Loader& loader = *klass->loader;
+  {
+    VmLock lock(thread, hierarchy_mutex());
+    if (Class* earlier = klass->is_hidden ? nullptr : loader.find_class(klass->name)) return earlier;
+    join_hierarchy(klass);
+    if (hooks.compiler != nullptr) hooks.compiler->class_added(thread, *klass);
+    if (klass->is_hidden || try_record_class(loader, klass)) {
+      loader.add_defined(klass);
+      return klass;
+    }
+  }
+  return raise_constraint_violation(thread, loader, klass);
+}
+
+}  // namespace
+
+std::mutex& hierarchy_mutex() {
+  static std::mutex mutex;
+  return mutex;
+}
+
+Thrown raise(Thread& thread, const ClassError& error) {
+  constexpr Name kNames[] = {errors::kClassFormatError, errors::kUnsupportedClassVersionError,
+                             errors::kNoClassDefFoundError, errors::kVerifyError};
+  if (error.kind == ClassError::Kind::Pending) return {};
+  return raise(thread, kNames[static_cast<size_t>(error.kind)], error.message);
+}
+
+u16 modifiers_of(Class* klass) {
+  if (!klass->has_file()) {
+    u16 access = klass->is_array() ? modifiers_of(klass->element()) & (kPublic | kPrivate | kProtected) : kPublic;
+    return access | kAbstract | kFinal;
+  }
+  constexpr u16 kWritten = 0x7FFF & ~kSuper;
+  if (std::optional<Bytes> nested = klass->file.attribute("InnerClasses")) {
+    for (size_t at = 2; at + 8 <= nested->size(); at += 8) {
+      u16 inner = read_u16(&(*nested)[at]);
+      if (klass->file.tag(inner) != Tag::Class || klass->file.class_name(inner) != klass->file.name()) continue;
+      u16 access = read_u16(&(*nested)[at + 6]);
+      if ((access & kInterface) != 0) access |= kAbstract;
+      return access & kWritten & ~(kVolatile | kTransient | kNative | kStrict);
+    }
+  }
+  return klass->flags & kWritten;
+}
+
+Result<void> create_mirror(Thread& thread, Class* klass, const Definition& definition) {
+  lay_out_statics(*klass, known::mirror_class->instance_size);
+  Object* mirror = TRY(allocate_mirror(thread, klass));
+  RootList::set(klass->mirror_root, mirror);
+  known::mirror_loader.set(mirror, klass->loader->object());
+  known::mirror_module.set(mirror, Handle<>::at(klass->module()->object).get());
+  known::mirror_modifiers.set(mirror, modifiers_of(klass));
+  known::mirror_is_primitive.set(mirror, klass->is_primitive());
+  known::mirror_protection_domain.set(mirror, definition.protection_domain.get());
+  known::mirror_class_data.set(mirror, definition.class_data.get());
+  if (klass->is_array()) known::mirror_component.set(mirror, klass->component->mirror());
+  return {};
+}
+
+Result<Class*> define_class(Thread& thread, Loader& loader, Bytes bytes, const Definition& definition) {
+  HandleMark mark(thread);
+  ObjectLock lock(thread, definition.is_hidden ? Handle<>() : loading_lock(thread, loader));
+  auto index = parse_class(bytes, {.expected_name = definition.name,
+                                   .trusted = definition.is_trusted,
+                                   .privileged = definition.is_privileged || loader.is_privileged(),
+                                   .preview_enabled = flags.enable_preview});
+  if (!index.ok()) return raise(thread, index.error());
+  ClassFile file = keep_file(loader, bytes, std::move(index).value());
+
+  Name name = file.name();
+  if (definition.is_hidden) {
+    name = hidden_name(loader, definition.name.empty() ? name : definition.name);
+  } else if (!definition.name.empty() && definition.name != name) {
+    return raise(thread, errors::kNoClassDefFoundError, concat(definition.name, " (wrong name: ", name, ')'));
+  }
+  if (!loader.is_privileged() && name.starts_with("java/")) {
+    return raise(thread, errors::kSecurityException, "Prohibited package name: " + dotted(package_of(name)));
+  }
+  if (loader.is_boot() && java_base().object == nullptr) loader.package(package_of(name))->module = &java_base();
+
+  Class* klass = TRY(derive(thread, {&loader, file, name, nullptr, {}, definition.is_hidden}, definition.is_trusted));
+  if (definition.is_hidden) klass->nest_host = definition.nest_host != nullptr ? definition.nest_host : klass;
+  klass->is_trusted = definition.is_trusted;
+  give_entries(klass);
+  if (special_offsets.mirror_class != 0) TRY(create_mirror(thread, klass, definition));
+  Class* published = TRY(publish(thread, klass));
+  // The boot loader takes no lock, so two threads may both define a class that they found in its image.
+  if (published != klass && !(loader.is_boot() && definition.is_found_by_loader)) {
+    return raise(thread, errors::kLinkageError,
+                 concat("loader ", loader.description(), " attempted duplicate ", kind_of(klass), " definition for ",
+                        klass->external_name(), ". (", describe_origin(published), ')'));
+  }
+  if (flags.print_class_loading && published == klass) {
+    std::printf("%s\n", concat("[class,load] ", klass->external_name(), " source: ", definition.source).c_str());
+    std::fflush(stdout);
+  }
+  return published;
+}
+
+}  // namespace carafe

@@ -1,0 +1,91 @@
+#include "runtime/frames.h"
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+
+#include "os/memory.h"
+#include "runtime/thread.h"
+
+namespace carafe {
+
+namespace code_space {
+namespace {
+
+constexpr size_t kReserved = 240 * MB;
+constexpr size_t kGranule = 1 << kGranuleShift;
+
+std::mutex mutex;
+Address top, committed;
+std::multimap<size_t, Address>& free_blocks = *new std::multimap<size_t, Address>;
+
+void set_owner(const Code& code, Code* owner) {
+  std::fill_n(owners + ((code.start - base) >> kGranuleShift), align_up(code.size, kGranule) >> kGranuleShift, owner);
+}
+
+Address take(size_t bytes) {
+  if (auto found = free_blocks.lower_bound(bytes); found != free_blocks.end()) {
+    auto [size, start] = *found;
+    free_blocks.erase(found);
+    if (size > bytes) free_blocks.emplace(size - bytes, start + bytes);
+    return start;
+  }
+  if (top + bytes > committed) {
+    size_t more = align_up(top + bytes - committed, os::kHugePageSize);
+    if (committed + more > base + kReserved || !os::commit(committed, more, os::Access::Code)) return 0;
+    committed += more;
+  }
+  return std::exchange(top, top + bytes);
+}
+
+}  // namespace
+
+bool initialize() {
+  constexpr size_t kTableBytes = (kReserved >> kGranuleShift) * sizeof(Code*);
+  base = top = committed = os::reserve_low(kReserved);
+  Address table = os::reserve(kTableBytes);
+  owners = pointer_at<Code*>(table);
+  if (base == 0 || table == 0) return false;
+  // Short programs fit in the first stretch, where small pages cost less memory.
+  os::prefer_huge_pages(base + os::kHugePageSize, kReserved - os::kHugePageSize);
+  return os::commit(table, kTableBytes);
+}
+
+bool allocate(Code& code, size_t bytes) {
+  std::lock_guard lock(mutex);
+  code.start = take(align_up(bytes, kGranule));
+  if (code.start == 0) return false;
+  code.size = bytes;
+  set_owner(code, &code);
+  return true;
+}
+
+void free(Code& code) {
+  std::lock_guard lock(mutex);
+  set_owner(code, nullptr);
+  free_blocks.emplace(align_up(code.size, kGranule), code.start);
+}
+
+size_t used() { return top - base; }
+
+}  // namespace code_space
+
+ActivationWalker::ActivationWalker(const Thread& thread) : frame_(thread.last_frame) {}
+
+const Activation* ActivationWalker::next() {
+  while (position_ == count_) {
+    if (frame_.is_end()) return nullptr;
+    position_ = 0;
+    count_ = frame_.code()->activations(frame_, activations_);
+    frame_ = frame_.caller();
+  }
+  return &activations_[position_++];
+}
+
+Landing find_landing(Frame frame) {
+  for (;; frame = Frame(pointer_at<Address>(frame.fp()))) {
+    if (Address pc = frame.code()->landing(frame)) return {frame.fp(), pc};
+  }
+}
+
+}  // namespace carafe

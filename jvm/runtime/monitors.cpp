@@ -1,0 +1,275 @@
+#include "runtime/monitors.h"
+
+#include <algorithm>
+#include <mutex>
+
+#include "os/memory.h"
+#include "runtime/exceptions.h"
+#include "runtime/java_threads.h"
+#include "runtime/known.h"
+
+namespace carafe {
+namespace {
+
+using namespace lock_word;
+
+constexpr u32 kOwnerMask = ~kRecursionMask;
+
+struct Waiter {
+  Thread* thread;
+  std::atomic<bool> notified = false;
+  Waiter* next = nullptr;
+};
+
+/// First in, first out.
+struct WaiterQueue {
+  void push(Waiter* waiter) {
+    waiter->next = nullptr;
+    (first == nullptr ? first : last->next) = waiter;
+    last = waiter;
+  }
+  Waiter* pop() { return first == nullptr ? nullptr : std::exchange(first, first->next); }
+  void remove(Waiter* waiter) {
+    Waiter* previous = nullptr;
+    for (Waiter* at = first; at != nullptr; previous = std::exchange(at, at->next)) {
+      if (at != waiter) continue;
+      (previous == nullptr ? first : previous->next) = at->next;
+      if (last == at) last = previous;
+      return;
+    }
+  }
+
+  Waiter* first = nullptr;
+  Waiter* last = nullptr;
+};
+
+struct alignas(64) Monitor {
+  bool try_enter(const Thread& thread) {
+    u32 seen = owner.load(std::memory_order_relaxed);
+    if (seen == thread.thin_lock) {
+      recursions++;
+      return true;
+    }
+    return seen == 0 && owner.compare_exchange_strong(seen, thread.thin_lock);
+  }
+
+  /// The caller is counted in `users`, and is Safe.
+  void enter_blocking(const Thread& thread) {
+    while (true) {
+      has_sleepers = 1;
+      if (try_enter(thread)) return;
+      os::wait_on(has_sleepers, 1);
+    }
+  }
+
+  /// Those notified are woken only now, since they could do nothing before. One at a time: each wakes the next.
+  void release() {
+    Waiter* woken = notified.pop();
+    Thread* thread = woken != nullptr ? woken->thread : nullptr;
+    owner = 0;
+    if (thread != nullptr) thread->wake_up.unpark();
+    if (has_sleepers != 0 && has_sleepers.exchange(0) != 0) os::wake_one(has_sleepers);
+  }
+
+  std::atomic<u32> owner;  // a Thread::thin_lock, or 0
+  std::atomic<u32> has_sleepers;
+  std::atomic<u32> hash;
+  std::atomic<u32> users;  // threads blocked on it or waiting, which keep it from being deflated
+  Object* object;          // null while it is free
+  // The owner's.
+  u64 recursions;
+  WaiterQueue waiting, notified;
+};
+
+/// Monitors are numbered by their place in one reservation, so they never move.
+class MonitorTable {
+ public:
+  Monitor& of(u32 word) const { return monitors_[word >> kPayloadShift]; }
+  u32 word_of(const Monitor& monitor) const { return static_cast<u32>(&monitor - monitors_) << kPayloadShift | kInflated; }
+
+  Monitor& take() {
+    std::lock_guard lock(mutex_);
+    if (free_.empty()) grow();
+    in_use.push_back(free_.back());
+    free_.pop_back();
+    return *new (in_use.back()) Monitor();
+  }
+
+  /// With the world stopped.
+  void give_back(Monitor* monitor) { free_.push_back(monitor); }
+
+  std::vector<Monitor*> in_use;
+
+ private:
+  void grow() {
+    constexpr size_t kMost = 1 << 26, kBatch = 128;
+    if (monitors_ == nullptr) monitors_ = pointer_at<Monitor>(os::reserve(kMost * sizeof(Monitor)));
+    static_assert(kBatch * sizeof(Monitor) % os::kPageSize == 0);
+    if (monitors_ == nullptr || count_ == kMost || !os::commit(address_of(monitors_ + count_), kBatch * sizeof(Monitor))) {
+      fatal("out of memory for monitors");
+    }
+    for (size_t i = 0; i < kBatch; i++) free_.push_back(&monitors_[count_++]);
+  }
+
+  std::mutex mutex_;
+  Monitor* monitors_ = nullptr;
+  size_t count_ = 0;
+  std::vector<Monitor*> free_;
+};
+
+MonitorTable& table = *new MonitorTable;
+
+u32 tag_of(u32 word) { return word & kTagMask; }
+
+/// Any thread may do this, the owner or not: every change of a lock word is a compare-and-swap.
+Monitor& inflate(Object* object) {
+  u32 word = object->lock_word();
+  if (tag_of(word) == kInflated) return table.of(word);
+  Monitor& monitor = table.take();
+  do {
+    // Another thread was first. The next collection frees this monitor, which has no object.
+    if (tag_of(word) == kInflated) return table.of(word);
+    bool is_thin = tag_of(word) == kThin;
+    monitor.owner = is_thin ? word & kOwnerMask : 0;
+    monitor.recursions = is_thin ? (word & kRecursionMask) / kOneRecursion : 0;
+    monitor.hash = is_thin ? 0 : word >> kPayloadShift;
+  } while (!object->lock_word().compare_exchange_strong(word, table.word_of(monitor)));
+  monitor.object = object;
+  return monitor;
+}
+
+u32 next_hash(Thread& thread) {
+  u32& x = thread.hash_seed;
+  do {
+    x ^= x << 13;
+    x ^= x >> 17;
+    x ^= x << 5;
+  } while (x >> kPayloadShift == 0);
+  return x >> kPayloadShift;
+}
+
+}  // namespace
+
+bool monitor_try_enter(Thread& thread, Object* object) {
+  u32 word = object->lock_word();
+  while (tag_of(word) == kThin || word == 0) {
+    if (word != 0 && (word & kOwnerMask) != thread.thin_lock) return false;
+    if ((word & kRecursionMask) == kRecursionMask) break;
+    if (object->lock_word().compare_exchange_weak(word, word == 0 ? thread.thin_lock : word + kOneRecursion)) return true;
+  }
+  return inflate(object).try_enter(thread);
+}
+
+void monitor_enter(Thread& thread, Object* object) {
+  constexpr int kSpins = 50;
+  for (int spins = 0; spins < kSpins; spins++) {
+    if (monitor_try_enter(thread, object)) return;
+    __builtin_ia32_pause();
+  }
+  Monitor& monitor = inflate(object);
+  monitor.users++;
+  {
+    StatusScope status(thread, ThreadStatus::Blocked);
+    SafeScope safe(thread);
+    monitor.enter_blocking(thread);
+  }
+  monitor.users--;
+}
+
+bool monitor_exit(Thread& thread, Object* object) {
+  u32 word = object->lock_word();
+  while ((word & kOwnerMask) == thread.thin_lock) {
+    if (object->lock_word().compare_exchange_weak(word, word == thread.thin_lock ? 0 : word - kOneRecursion)) return true;
+  }
+  if (tag_of(word) != kInflated) return false;
+  Monitor& monitor = table.of(word);
+  if (monitor.owner.load(std::memory_order_relaxed) != thread.thin_lock) return false;
+  if (monitor.recursions > 0) {
+    monitor.recursions--;
+  } else {
+    monitor.release();
+  }
+  return true;
+}
+
+bool holds_monitor(const Thread& thread, Object* object) {
+  u32 word = object->lock_word();
+  return (tag_of(word) == kInflated ? table.of(word).owner.load() : word & kOwnerMask) == thread.thin_lock;
+}
+
+Thrown raise_not_owner(Thread& thread) { return raise(thread, errors::kIllegalMonitorStateException, "current thread is not owner"); }
+
+Result<void> monitor_wait(Thread& thread, Handle<> object, i64 millis) {
+  if (millis < 0) return raise(thread, errors::kIllegalArgumentException, "timeout value is negative");
+  if (!holds_monitor(thread, object.get())) return raise_not_owner(thread);
+  if (is_interrupted(thread, true)) return raise(thread, errors::kInterruptedException);
+
+  Monitor& monitor = inflate(object.get());
+  Waiter waiter{&thread};
+  i64 deadline = millis == 0 ? os::kForever : deadline_after(millis, 1'000'000);
+  u64 recursions = std::exchange(monitor.recursions, 0);
+  monitor.users++;
+  monitor.waiting.push(&waiter);
+  {
+    StatusScope status(thread, millis == 0 ? ThreadStatus::Waiting : ThreadStatus::TimedWaiting);
+    monitor.release();
+    while (!waiter.notified && !is_interrupted(thread, false) && (millis == 0 || os::monotonic_time() < deadline)) {
+      SafeScope safe(thread);
+      thread.wake_up.park(deadline);
+    }
+    if (!monitor.try_enter(thread)) {
+      set_status(thread, ThreadStatus::Blocked);
+      SafeScope safe(thread);
+      monitor.enter_blocking(thread);
+    }
+  }
+  (waiter.notified ? monitor.notified : monitor.waiting).remove(&waiter);
+  monitor.recursions = recursions;
+  monitor.users--;
+  // One that was both notified and interrupted returns normally, so that the notification is not lost (JLS 17.2.4).
+  if (!waiter.notified && is_interrupted(thread, true)) return raise(thread, errors::kInterruptedException);
+  return {};
+}
+
+Result<void> monitor_notify(Thread& thread, Object* object, bool all) {
+  if (!holds_monitor(thread, object)) return raise_not_owner(thread);
+  u32 word = object->lock_word();
+  if (tag_of(word) != kInflated) return {};
+  Monitor& monitor = table.of(word);
+  while (Waiter* waiter = monitor.waiting.pop()) {
+    set_status(*waiter->thread, ThreadStatus::Blocked);
+    waiter->notified = true;
+    monitor.notified.push(waiter);
+    if (!all) break;
+  }
+  return {};
+}
+
+i32 identity_hash(Thread& thread, Object* object) {
+  u32 word = object->lock_word();
+  if (word == 0) {
+    u32 hashed = next_hash(thread) << kPayloadShift | kHashed;
+    if (object->lock_word().compare_exchange_strong(word, hashed)) word = hashed;
+  }
+  if (tag_of(word) == kHashed) return static_cast<i32>(word >> kPayloadShift);
+  Monitor& monitor = inflate(object);
+  if (u32 none = 0; monitor.hash == 0) monitor.hash.compare_exchange_strong(none, next_hash(thread));
+  return static_cast<i32>(monitor.hash);
+}
+
+void deflate_monitors() {
+  std::erase_if(table.in_use, [](Monitor* monitor) {
+    if (monitor->object != nullptr) {
+      if (monitor->owner != 0 || monitor->users != 0) return false;
+      monitor->object->lock_word() = monitor->hash != 0 ? monitor->hash << kPayloadShift | kHashed : 0;
+    }
+    table.give_back(monitor);
+    return true;
+  });
+}
+
+void visit_monitors(RootVisitor& visitor) {
+  for (Monitor* monitor : table.in_use) visitor.visit(&monitor->object);
+}
+
+}  // namespace carafe
