@@ -6,7 +6,7 @@
 namespace carafe {
 namespace {
 
-constexpr size_t kMaxDimensions = 255;
+constexpr size_t kMaxArrayDimensions = 255;
 constexpr Name kAnyReference = "reference type";
 
 }  // namespace
@@ -19,11 +19,11 @@ inline Result<> TypeChecker::push(V type) {
 }
 
 inline Result<VerificationType> TypeChecker::pop(V wanted) {
-  if (wanted.is_wide() && stack_size_ > 0) {
+  REQUIRE(stack_size_ >= (wanted.is_wide() ? 2U : 1U), "Operand stack underflow");
+  if (wanted.is_wide()) {
     V half = stack_[--stack_size_];
     REQUIRE(half == V::SecondHalf || mismatch(half, types_.describe(wanted)), "Bad type on operand stack");
   }
-  REQUIRE(stack_size_ > 0, "Operand stack underflow");
   V found = stack_[--stack_size_];
   REQUIRE(found == wanted || TRY(is_assignable(found, wanted)), "Bad type on operand stack");
   return found;
@@ -38,10 +38,7 @@ inline Result<VerificationType> TypeChecker::pop_reference() {
 
 Result<> TypeChecker::check_instruction(const Instruction& instruction) {
   Op op = instruction.op();
-  REQUIRE(op != Op::ret && op != Op::jsr && op != Op::jsr_w, "Bad instruction: %",
-          op == Op::ret   ? "a9"
-          : op == Op::jsr ? "a8"
-                          : "c9");
+  if (op == Op::ret || op == Op::jsr || op == Op::jsr_w) return fail_opcode(static_cast<u8>(op));
   if (instruction.has(kReadsLocal | kWritesLocal)) return check_local(instruction);
   if (instruction.has(kInvokes)) return check_invoke(instruction);
   if (instruction.has(kShuffles)) return check_shuffle(instruction);
@@ -85,7 +82,7 @@ Result<> TypeChecker::check_local(const Instruction& instruction) {
     char kind = instruction.op() == Op::iinc ? 'I' : instruction.info().pushes[0];
     V wanted = V::primitive(kind);
     REQUIRE(local + (wanted.is_wide() ? 1 : 0) < method_->max_locals, "%",
-            wanted.is_wide() ? "get long/double overflows locals" : "Illegal local variable number");
+            wanted.is_wide() ? "get long/double overflows locals" : "Local variable table overflow");
     V found = locals_[local];
     REQUIRE(kind == 'A' ? found.is_reference() || mismatch(found, kAnyReference) : TRY(is_assignable(found, wanted)),
             "Bad local variable type");
@@ -205,7 +202,7 @@ Result<> TypeChecker::check_allocation(const Instruction& instruction) {
   if (instruction.op() == Op::newarray) {
     static constexpr Name kArrays = "[Z[C[F[D[B[S[I[J";
     Type element = instruction.element_type();
-    REQUIRE(element >= Type::Boolean && element <= Type::Long, "Illegal primitive array type");
+    REQUIRE(element >= Type::Boolean && element <= Type::Long, "Illegal newarray instruction");
     TRY(pop(V::Int));
     return push(types_.named(kArrays.substr(kArrays.find(letter_of(element)) - 1, 2)));
   }
@@ -221,7 +218,7 @@ Result<> TypeChecker::check_allocation(const Instruction& instruction) {
   }
   if (instruction.op() == Op::anewarray) {
     TRY(pop(V::Int));
-    REQUIRE(dimensions < kMaxDimensions, "Illegal anewarray instruction, array has more than 255 dimensions");
+    REQUIRE(dimensions < kMaxArrayDimensions, "Illegal anewarray instruction, array has more than 255 dimensions");
     return push(types_.array_of(type));
   }
   REQUIRE(dimensions > 0, "Illegal constant pool index in multianewarray instruction");

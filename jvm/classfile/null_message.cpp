@@ -8,8 +8,8 @@
 namespace carafe {
 namespace {
 
-constexpr int kMaxSteps = 5;      // of a path such as a.b[i].c
-constexpr int kMaxNesting = 100;  // of indexes within indexes
+constexpr int kMaxSteps = 5;         // of a path such as a.b[i].c
+constexpr int kMaxIndexDepth = 100;  // of indexes within indexes
 constexpr size_t kMaxTrackedSlots = 1'000'000;
 constexpr u16 kUnknown = 0xffff;
 constexpr u32 kTrackedLocals = 64;
@@ -113,7 +113,7 @@ class Explainer {
 
   /// The expression that gave the slot this far below the top of the stack; empty if it cannot be told.
   std::string describe_operand(u32 bci, int depth, int steps, int nesting) const {
-    if (steps == 0 || nesting == kMaxNesting || origin(bci, depth) == kUnknown) return {};
+    if (steps == 0 || nesting == kMaxIndexDepth || origin(bci, depth) == kUnknown) return {};
     Instruction source(code_, origin(bci, depth));
     Op op = source.general_op();
     if (in_range(op, Op::iconst_m1, Op::iconst_5) || in_range(op, Op::bipush, Op::sipush))

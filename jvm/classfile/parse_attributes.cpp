@@ -157,7 +157,7 @@ Result<> ClassParser::parse_method_attributes(MethodInfo& method) {
                                       method.annotations);
     }
   };
-  TRY(parse_attributes("Invalid method attribute name at % in class file @", parse));
+  TRY(parse_attributes("Invalid method attribute name index % in class file @", parse));
   REQUIRE_FORMAT(!needs_code || method.code != 0, "Absent Code attribute in method that is not native or abstract");
   return {};
 }
@@ -204,7 +204,7 @@ Result<> ClassParser::parse_code_attributes(const MethodInfo& method) {
       default: return {};
     }
   };
-  TRY(parse_attributes("Invalid code attribute name at % in class file @", parse));
+  TRY(parse_attributes("Invalid code attribute name index % in class file @", parse));
   return since(kJava5) && !variables_.empty() ? match_variables() : Result<>();
 }
 
@@ -219,7 +219,7 @@ Result<> ClassParser::parse_variables(const Attribute& attribute, const MethodIn
     u16 name = in_.u2();
     u16 descriptor = in_.u2();
     u16 slot = in_.u2();
-    REQUIRE_FORMAT(start < method.code_length, "Invalid pc % in %", start, table);
+    REQUIRE_FORMAT(start < method.code_length, "Invalid start_pc % in %", start, table);
     REQUIRE_FORMAT(start + length <= method.code_length, "Invalid length % in %", length, table);
     REQUIRE_FORMAT(is(name, Tag::Utf8), "Name index % in % has bad constant type", name, table);
     REQUIRE_FORMAT(is(descriptor, Tag::Utf8), "Signature index % in % has bad constant type", descriptor, table);
@@ -238,8 +238,8 @@ Result<> ClassParser::match_variables() {
   auto repeat = std::ranges::adjacent_find(variables_);
   REQUIRE_FORMAT(repeat == variables_.end(), "Duplicated LocalVariableTable attribute entry '%'", name_of(*repeat));
   for (u64 variable : typed_variables_) {
-    REQUIRE_FORMAT(std::ranges::binary_search(variables_, variable), "LVTT entry for '%' does not match any LVT entry",
-                   name_of(variable));
+    REQUIRE(std::ranges::binary_search(variables_, variable),
+            "LVTT entry for '%' in class file @ does not match any LVT entry", name_of(variable));
   }
   std::ranges::sort(typed_variables_);
   repeat = std::ranges::adjacent_find(typed_variables_);
@@ -258,6 +258,7 @@ Result<> ClassParser::parse_class_attributes() {
 Result<> ClassParser::parse_class_attribute(const Attribute& attribute, const Seen& seen) {
   using enum AttributeKind;
   AttributeKind kind = attribute.kind;
+  if (attribute.length > in_.left() && kind != SourceFile) return fail("Truncated class file", {});
   if (kind == SourceFile || kind == SourceDebugExtension || kind == InnerClasses || kind == EnclosingMethod ||
       kind == BootstrapMethods || kind == NestHost || kind == NestMembers || kind == Record ||
       kind == PermittedSubclasses) {
@@ -265,7 +266,7 @@ Result<> ClassParser::parse_class_attribute(const Attribute& attribute, const Se
   }
   switch (kind) {
     case SourceFile:
-      REQUIRE_FORMAT(attribute.length == 2, "Wrong SourceFile attribute length %", attribute.length);
+      REQUIRE_FORMAT(attribute.length == 2, "Wrong SourceFile attribute length");
       index_.source_file = in_.u2();
       REQUIRE_FORMAT(is(index_.source_file, Tag::Utf8), "Invalid SourceFile attribute at constant pool index %",
                      index_.source_file);

@@ -215,7 +215,8 @@ Result<> ClassParser::parse_field() {
 Result<> ClassParser::parse_method() {
   MethodInfo method;
   std::memset(&method, 0, sizeof method);  // the padding is stored too
-  method.flags = in_.u2() & kMethodFlags;
+  u16 written_flags = in_.u2();
+  method.flags = written_flags & kMethodFlags;
   method.name = in_.u2();
   method.descriptor = in_.u2();
   method.attributes = offset();
@@ -234,7 +235,7 @@ Result<> ClassParser::parse_method() {
   if (checking_) {
     bool constructor = name == "<init>";
     REQUIRE(initializer || are_legal_method_flags(method.flags, constructor),
-            "Method % in class @ has illegal modifiers: %", name, hex(method.flags));
+            "Method % in class @ has illegal modifiers: %", name, hex(written_flags));
     REQUIRE_FORMAT(!constructor || !is_interface(), "Interface cannot have a method named <init>");
     if (!is_valid(method.descriptor, Use::MethodDescriptor) || (name[0] == '<' && descriptor.back() != 'V') ||
         (initializer && since(kJava7) && descriptor != "()V")) {

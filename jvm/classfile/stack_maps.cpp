@@ -42,6 +42,7 @@ Result<> TypeChecker::read_stack_maps() {
   Reader in(*table);
   MapFrame frame{~0U, 0, method_->argument_slots, 0, 0, this_uninitialized_};  // so that the first delta is a bci
   for (u32 left = in.u2(); left > 0; left--) {
+    if (in.left() == 0) return fail_map(in, "wrong attribute size");
     TRY(read_map_frame(in, frame));
     REQUIRE(is_instruction(frame.bci), "StackMapTable error: bad offset");
     marks_[frame.bci] = kFirstFrame + static_cast<u32>(frames_.size());
@@ -96,8 +97,9 @@ Result<> TypeChecker::read_map_types(Reader& in, u32 count, u32& slots, u32 limi
       type = types_.of_class(constant);
     } else if (tag == V::Uninitialized) {
       u16 bci = in.u2();
-      if (!is_instruction(bci) || static_cast<Op>(code_[bci]) != Op::new_)
-        return fail_map(in, "bad offset for Uninitialized");
+      if (!is_instruction(bci) || static_cast<Op>(code_[bci]) != Op::new_) {
+        return fail_format("StackMapTable format error: bad offset for Uninitialized", {});
+      }
       type = {V::Uninitialized, bci};
     }
     map_types_.push_back(type);
@@ -108,7 +110,9 @@ Result<> TypeChecker::read_map_types(Reader& in, u32 count, u32& slots, u32 limi
 }
 
 Thrown TypeChecker::fail_map(const Reader& in, const char* problem) {
-  return fail_format("StackMapTable format error: %", {in.ran_out() ? "access beyond the end of attribute" : problem});
+  error_ = {ClassError::Kind::ClassFormat,
+            concat("StackMapTable format error: ", in.ran_out() ? "access beyond the end of attribute" : problem)};
+  return {};
 }
 
 }  // namespace carafe

@@ -42,6 +42,7 @@ class TypeChecker : Pinned {
   void adopt(const MapFrame& frame);
   [[gnu::cold]] Thrown fail(const char* pattern, MessageParts parts);
   [[gnu::cold]] Thrown fail_format(const char* pattern, MessageParts parts);
+  [[gnu::cold]] Thrown fail_opcode(u8 opcode);
   /// Notes the reason for the failure that follows, and gives false.
   [[gnu::cold]] bool mismatch(V found, Name wanted);
 

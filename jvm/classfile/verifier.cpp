@@ -7,6 +7,12 @@
 #include "classfile/type_checker.h"
 
 namespace carafe {
+namespace {
+
+constexpr i32 kMaxCodeLength = 0xffff;
+constexpr u8 kFirstUnnamedOpcode = 0xef;  // from here on, HotSpot's message leaves the opcode out
+
+}  // namespace
 
 Result<void, ClassError> verify_class(const ClassFile& file, TypeOracle& oracle) {
   return TypeChecker(file, oracle).check_class();
@@ -35,6 +41,7 @@ Result<> TypeChecker::check_method(const MethodInfo& method) {
   for (u32 bci = 0, length = 0; bci < code_.size(); bci += length) {
     marks_[bci] = kInstruction;
     length = instruction_length(code_, bci);
+    if (code_[bci] >= kOpCount && code_[bci] < kFirstUnnamedOpcode) return fail_opcode(code_[bci]);
     REQUIRE(length != 0, "Bad instruction");
   }
   TRY(check_tables());
@@ -106,6 +113,10 @@ Result<> TypeChecker::check_handlers(bool this_uninitialized) {
 }
 
 Result<> TypeChecker::check_jump(u32 target) {
+  u32 bci = bci_.value_or(0);
+  auto offset = static_cast<i32>(target - bci);
+  REQUIRE(offset >= -kMaxCodeLength && offset <= kMaxCodeLength, "Illegal target of jump or branch (bci % + offset %)",
+          bci, offset);
   const MapFrame* frame = frame_at(target);
   REQUIRE(frame != nullptr, "Expecting a stackmap frame at branch target %", static_cast<i32>(target));
   REQUIRE(TRY(matches(*frame, stack(), this_uninitialized_)), "Inconsistent stackmap frames at branch target %",
@@ -150,6 +161,11 @@ Thrown TypeChecker::fail(const char* pattern, MessageParts parts) {
   if (!reason_.empty()) text += concat("\n  Reason:\n    ", reason_);
   error_ = {ClassError::Kind::Verify, text + '\n'};
   return {};
+}
+
+Thrown TypeChecker::fail_opcode(u8 opcode) {
+  constexpr Name kDigits = "0123456789abcdef";
+  return fail("Bad instruction: %%", {kDigits.substr(opcode / 16, 1), kDigits.substr(opcode % 16, 1)});
 }
 
 Thrown TypeChecker::fail_format(const char* pattern, MessageParts parts) {
