@@ -190,8 +190,10 @@ struct FrameKinds::Analysis {
 
   /// Lets control enter a block with these locals and this stack.
   void flow(u32 block, const Slot* frame, std::span<const Slot> stack, std::vector<u32>& work) {
-    // In verified code without subroutines, every path gives the live slots the same kinds.
-    if (calls.empty() && blocks[block].first_state != kNone) return;
+    // Without subroutines every path gives the live locals the same kinds, but a stack map may make an operand Top.
+    if (u32 first = blocks[block].first_state; calls.empty() && first != kNone) {
+      if (std::equal(stack.begin(), stack.end(), pool.data() + states[first].slots + locals)) return;
+    }
     State added{block, blocks[block].first_state, static_cast<u32>(pool.size()),
                 static_cast<u32>(locals + stack.size())};
     pool.resize(pool.size() + added.size);

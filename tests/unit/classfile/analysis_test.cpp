@@ -29,6 +29,15 @@ TEST(FrameKinds, FollowLivenessIntoHandlers) {
   EXPECT_EQ(letters(kinds.at(4)), "...AA");
 }
 
+TEST(FrameKinds, DropAnOperandThatPathsDisagreeOn) {
+  ClassBuilder made;
+  made.method({.descriptor = "(I)V",
+               .max_locals = 1,
+               .code = join({aconst_null, iload_0, ifeq, Index{5}, pop, iload_0, return_})});
+  Parsed parsed(made.bytes());
+  EXPECT_EQ(letters(FrameKinds(parsed.file, parsed.file.methods()[0]).at(7)), "..");
+}
+
 TEST(FrameKinds, DependOnTheCallerInASubroutine) {
   ClassBuilder made;
   made.method({.max_locals = 2,

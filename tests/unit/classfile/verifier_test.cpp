@@ -28,7 +28,7 @@ struct Verifier : testing::Test {
 };
 
 TEST_F(Verifier, ChecksOperandsAndLocals) {
-  EXPECT_EQ(verdict({lconst_0, iconst_0, dup_x2, pop, pop, pop2, return_}), "ok");
+  EXPECT_EQ(verdict({lconst_0, iconst_0, dup_x2, pop, pop2, pop, return_}), "ok");
   EXPECT_EQ(verdict({lconst_0, pop, return_}), "Bad type on operand stack");
   EXPECT_EQ(verdict({lconst_0, lstore_0, iconst_0, istore_1, lload_0, return_}), "Bad local variable type");
   EXPECT_EQ(verdict({lconst_0, lconst_0, iconst_0, return_}), "Operand stack overflow");
