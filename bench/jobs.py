@@ -68,7 +68,8 @@ def javac_module(supplies: Supplies) -> Arguments:
 
 def ecj(supplies: Supplies) -> Arguments:
     files = supplies.list_file("ecj", supplies.sources("jdk.dynalink", package="jdk.dynalink"))
-    return ["-jar", supplies.jar("org.eclipse.jdt:ecj:3.43.0"), "-21", "-nowarn", "-proc:none", "-d", ".", files]
+    options = ["-21", "-nowarn", "-proc:none", "--add-exports", "java.base/jdk.internal.reflect=ALL-UNNAMED", "-d", "."]
+    return ["-jar", supplies.jar("org.eclipse.jdt:ecj:3.43.0"), *options, files]
 
 
 def h2(supplies: Supplies) -> Arguments:

@@ -21,7 +21,7 @@ PORTABLE_HEADER = re.compile(
 )
 OS_FOLDERS = ("jvm/os/", "launcher/posix/", "launcher/windows/")
 # The behaviour cases do these on purpose.
-PROVOKED = "-divzero,-fallthrough,-finally,-removal,-deprecation,-restricted,-serial,-try,-auxiliaryclass"
+PROVOKED = "divzero fallthrough finally removal deprecation restricted serial try auxiliaryclass missing-explicit-ctor"
 
 Command = list[str | Path]
 
@@ -59,7 +59,7 @@ def javac_commands(files: list[Path], jdk: Path, scratch: Path) -> Iterator[Comm
         sources = [path for path in case.rglob("*.java") if "after" not in path.parts] if case else [file]
         programs[case or file.parent] += sources
     for index, (folder, sources) in enumerate(programs.items()):
-        checks = f"-Xlint:all,{PROVOKED}" if folder.is_relative_to("tests/cases") else "-Xlint:all"
+        checks = ",-".join(["-Xlint:all", *(PROVOKED.split() if folder.is_relative_to("tests/cases") else [])])
         modular = any(source.name == "module-info.java" for source in sources)
         paths: Command = ["--module-source-path", folder / "src"] if modular else ["-sourcepath", "tests/cases"]
         options: Command = ["-J-XX:TieredStopAtLevel=1", "-encoding", "UTF-8", "-Werror", "-d", scratch / str(index)]
