@@ -2,6 +2,7 @@
 
 #include <Poco/Environment.h>
 #include <Poco/Exception.h>
+#include <Poco/File.h>
 #include <Poco/FileStream.h>
 #include <Poco/StreamCopier.h>
 
@@ -77,6 +78,7 @@ void read_quoted_in_file(std::string_view& text, char quote, std::string& word) 
 Words read_file(const std::string& path) {
   std::string text;
   try {
+    if (Poco::File(path).isDirectory()) throw Poco::OpenFileException(path);
     Poco::FileInputStream file(path);
     Poco::StreamCopier::copyToString(file, text);
   } catch (const Poco::Exception&) {

@@ -1,4 +1,4 @@
-// A look at the jar under -jar, taken while the VM starts. It never decides whether the jar runs: the class library
+// A look at the jar under -jar. It never decides whether the jar runs: the class library
 // does, and accepts more than libzip, such as a jar with a script in front.
 #pragma once
 

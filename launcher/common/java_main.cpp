@@ -117,9 +117,9 @@ class JavaMain {
       call(helper_, "printConciseUsageMessage", "(Z)V", to_stderr_);
       return EXIT_FAILURE;
     }
+    if (!plan_.splash_file.empty() && can_show_splash(plan_)) show_splash(plan_, {});
     jclass main_class = plan_.mode == Plan::Mode::Jar ? load_from_jar() : load_main_class();
     if (plan_.action == Action::DryRun) return EXIT_SUCCESS;
-    if (can_show_splash(plan_)) jar_.wait();  // The program may want to draw on it.
 
     // The helper has chosen among the four forms of `main` (JLS 12.1.4).
     const char* descriptor = helper_says("noArgMain") ? "()V" : "([Ljava/lang/String;)V";
@@ -151,12 +151,29 @@ class JavaMain {
       throw Failure(invalid_jar(jar_.get().archive_fault));
     }
 
+    if (plan_.splash_file.empty() && can_show_splash(plan_) && names_splash(opened)) show_splash(plan_, jar_.get());
     std::atexit(explain_manifest);
     loading_ = this;
     jclass main_class = load_main_class();
     loading_ = nullptr;
     call_on(opened, "close", "()V");
     return main_class;
+  }
+
+  /// Null if the receiver is, or if the method throws.
+  template <class... Parameters>
+  jobject try_get(jobject receiver, const char* name, const char* descriptor, Parameters... parameters) {
+    if (!receiver) return nullptr;
+    jmethodID method = checked(env_.GetMethodID(env_.GetObjectClass(receiver), name, descriptor));
+    jobject result = env_.CallObjectMethod(receiver, method, parameters...);
+    env_.ExceptionClear();
+    return result;
+  }
+
+  bool names_splash(jobject jar_file) {
+    jobject manifest = try_get(jar_file, "getManifest", "()Ljava/util/jar/Manifest;");
+    jobject attributes = try_get(manifest, "getMainAttributes", "()Ljava/util/jar/Attributes;");
+    return try_get(attributes, "getValue", "(Ljava/lang/String;)Ljava/lang/String;", string("SplashScreen-Image"));
   }
 
   static void explain_manifest() {

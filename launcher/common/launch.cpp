@@ -1,6 +1,7 @@
 #include "launcher/common/launch.h"
 
 #include <Poco/Exception.h>
+#include <Poco/File.h>
 #include <Poco/Path.h>
 #include <jni.h>
 
@@ -12,7 +13,6 @@
 #include "launcher/common/failure.h"
 #include "launcher/common/java_main.h"
 #include "launcher/common/platform.h"
-#include "launcher/common/splash.h"
 #include "launcher/common/tools.h"
 
 namespace carafe::launcher {
@@ -20,6 +20,9 @@ namespace {
 
 /// Enough for the VM to start and to refuse an -Xss that is too small.
 constexpr int64_t kMinStackSize = int64_t{64} * 1024;
+
+/// libzip takes 2 us per entry to open a jar, on a core that the VM wants. A larger jar is looked at only on demand.
+constexpr size_t kSmallJarSize = size_t{256} * 1024;
 
 /// JNI 1.1's arguments, the only ones through which a VM tells its default stack size. jni.h no longer declares them.
 struct LegacyInitArgs {
@@ -69,40 +72,44 @@ Arguments arguments_of(const std::string& name, const std::string& home, const W
   return arguments;
 }
 
-void run(int argc, char** argv) {
+int run(int argc, char** argv) {
   Poco::Path executable(executable_path());
   std::string home = executable.parent().parent().makeFile().toString();
   prefer_own_libraries(home, argv);
 
   Plan plan = make_plan(arguments_of(executable.getBaseName(), home, Words(argv + std::min(argc, 1), argv + argc)));
+  plan.home = home;
   if (plan.action == Plan::Action::FullVersion) {
-    if (plan.to_stderr) return report("openjdk full version \"" JAVA_RUNTIME_VERSION "\"");
-    std::puts("openjdk " JAVA_RUNTIME_VERSION);
-    return;
+    if (plan.to_stderr) {
+      report("openjdk full version \"" JAVA_RUNTIME_VERSION "\"");
+    } else {
+      std::puts("openjdk " JAVA_RUNTIME_VERSION);
+    }
+    return EXIT_SUCCESS;
   }
 
   // The VM is loaded while the process still has a single thread, which makes its own preparations cheaper.
   Library vm(vm_library_path(home));
   auto* create = vm.function<decltype(JNI_CreateJavaVM)>("JNI_CreateJavaVM");
-  std::promise<JarInfo> inspected;
-  std::shared_future<JarInfo> jar = inspected.get_future();
+  bool has_jar = plan.mode == Plan::Mode::Jar;
+  std::shared_future<JarInfo> jar =
+      std::async(std::launch::deferred, [&] { return has_jar ? inspect_jar(plan.target) : JarInfo(); });
+  bool look_now = has_jar && Poco::File(plan.target).getSize() <= kSmallJarSize;
 
-  // The first thread's stack can be neither sized nor guarded, so Java runs on another. That one ends the process,
-  // so as not to wait for the look at a large jar.
-  auto java = [&] { std::exit(run_vm(create, plan, jar)); };
+  // The first thread's stack can be neither sized nor guarded, so Java runs on another.
+  int status = EXIT_FAILURE;
+  auto java = [&] { status = run_vm(create, plan, jar); };
   run_on_new_thread(main_stack_size(vm, plan), java, [&] {
-    JarInfo info = plan.mode == Plan::Mode::Jar ? inspect_jar(plan.target) : JarInfo();
-    if (can_show_splash(plan)) show_splash(home, plan, info);
-    inspected.set_value(std::move(info));
+    if (look_now) jar.wait();
   });
+  return status;
 }
 
 }  // namespace
 
 int launch(int argc, char** argv) {
   try {
-    run(argc, argv);
-    return EXIT_SUCCESS;
+    return run(argc, argv);
   } catch (const Failure& failure) {
     report(failure.what());
   } catch (const Poco::Exception& exception) {

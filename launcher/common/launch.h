@@ -2,7 +2,7 @@
 
 namespace carafe::launcher {
 
-/// All that `java`, or a tool of the JDK, does. Returns the exit status, unless it has ended the process itself.
+/// All that `java`, or a tool of the JDK, does. Returns the exit status, unless the program exits first.
 int launch(int argc, char** argv);
 
 }  // namespace carafe::launcher

@@ -24,6 +24,7 @@ struct Plan {
     ValidateModules
   };
 
+  std::string home;
   Action action = Action::Run;
   Mode mode = Mode::None;
   std::string target;

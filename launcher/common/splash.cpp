@@ -7,9 +7,9 @@ namespace carafe::launcher {
 
 bool can_show_splash(const Plan& plan) { return plan.action == Plan::Action::Run && !plan.headless && has_display(); }
 
-void show_splash(const std::string& home, const Plan& plan, JarInfo jar) try {
+void show_splash(const Plan& plan, JarInfo jar) try {
   if (plan.splash_file.empty() && jar.splash_image.empty()) return;
-  Library library(jdk_library_path(home, "splashscreen"));
+  Library library(jdk_library_path(plan.home, "splashscreen"));
   if (!library.function<int()>("SplashInit")()) return;
   auto* set_names = library.function<void(const char*, const char*)>("SplashSetFileJarName");
   if (plan.splash_file.empty()) {
