@@ -35,5 +35,7 @@ foreach(script IN LISTS scripts)
   foreach(mode IN LISTS modes)
     add_test(NAME ${case}:${mode} WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
              COMMAND "${PYTHON}" run_case.py --jdk "${CARAFE_JDK}" --dist "${CARAFE_DIST}" --mode ${mode} cases/${case})
+    # A VM frees little at exit, and handles its own faults.
+    set_tests_properties(${case}:${mode} PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_leaks=0:handle_segv=0:handle_sigfpe=0)
   endforeach()
 endforeach()
