@@ -56,8 +56,12 @@ struct ResolvedCall {
 };
 
 struct ResolvedConstant {
-  u64 bits;  // of a primitive; for a reference, the Root that holds it
-  Type type;
+  /// No Class starts with this byte, which is how `ldc` tells the two apart.
+  static constexpr u8 kMarker = 0xFF;
+
+  u8 marker = kMarker;
+  Type type = Type::Void;
+  u64 bits = 0;  // of a primitive; for a reference, the Root that holds it
 
   Root root() const { return pointer_at<Object*>(bits); }
 };

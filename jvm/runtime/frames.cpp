@@ -82,9 +82,12 @@ const Activation* ActivationWalker::next() {
   return &activations_[position_++];
 }
 
-Landing find_landing(Frame frame) {
-  for (;; frame = Frame(pointer_at<Address>(frame.fp()))) {
-    if (Address pc = frame.code()->landing(frame)) return {frame.fp(), pc};
+Address find_landing(Address* link) {
+  for (Frame frame(link);; frame = Frame(pointer_at<Address>(frame.fp()))) {
+    if (Address landing = frame.code()->landing(frame)) {
+      link[0] = frame.fp();
+      return landing;
+    }
   }
 }
 

@@ -106,12 +106,8 @@ class ActivationWalker {
   Activation activations_[Activation::kMostPerFrame];
 };
 
-struct Landing {
-  Address fp;
-  Address pc;
-};
-
-/// The first frame, from this one outward, that wants to see an exception. An entry frame always does.
-Landing find_landing(Frame frame);
+/// Finds the first frame, from that of this link outward, that wants to see an exception: an entry frame always does.
+/// Returns its landing, and leaves its frame pointer in the link.
+Address find_landing(Address* link);
 
 }  // namespace carafe

@@ -138,8 +138,10 @@ Result<ResolvedCall*> resolve_method_reference(Thread& thread, Class* from, u32 
   if (auto* known = from->resolved_at<ResolvedCall>(index)) return known;
   auto [name, descriptor] = from->file.member(index);
   Class* named = TRY(resolve_class(thread, from, from->file.member_class(index)));
-  Method* method = TRY(resolve_method(thread, from, named, name, descriptor, from->file.tag(index) == Tag::InterfaceMethodref));
-  if (method->is(kNative) && method->polymorphic == Polymorphic::No && lookup_polymorphic_method(named, name) != nullptr) {
+  Method* method =
+      TRY(resolve_method(thread, from, named, name, descriptor, from->file.tag(index) == Tag::InterfaceMethodref));
+  if (method->is(kNative) && method->polymorphic == Polymorphic::No &&
+      lookup_polymorphic_method(named, name) != nullptr) {
     LinkedCall linked = TRY(link_polymorphic_call(thread, from, method->holder, name, descriptor));
     return publish(from, index, make_call(from, linked, 1 + parameter_slots(descriptor)));
   }
@@ -164,13 +166,15 @@ Result<Class*> resolve_class(Thread& thread, Class* from, u32 index) {
 Result<ResolvedConstant*> resolve_constant(Thread& thread, Class* from, u32 index) {
   if (auto* known = from->resolved_at<ResolvedConstant>(index)) return known;
   HandleMark mark(thread);
-  ResolvedConstant constant = {0, constant_type(from->file, index)};
+  ResolvedConstant constant = {.type = constant_type(from->file, index)};
   Tag tag = from->file.tag(index);
   if (tag >= Tag::Integer && tag <= Tag::Double) {
     constant.bits = slots_of(constant.type) == 2 ? from->file.bits64(index) : from->file.bits32(index);
   } else {
-    Handle<> value = TRY(remembering_failure(thread, from, index, [&] { return compute_reference_constant(thread, from, index); }));
-    constant.bits = constant.type == Type::Reference ? address_of(from->loader->roots.add(value.get())) : unbox(value.get()).bits;
+    Handle<> value =
+        TRY(remembering_failure(thread, from, index, [&] { return compute_reference_constant(thread, from, index); }));
+    constant.bits =
+        constant.type == Type::Reference ? address_of(from->loader->roots.add(value.get())) : unbox(value.get()).bits;
   }
   return publish(from, index, &(*from->loader->make<ResolvedConstant>() = constant));
 }
@@ -233,7 +237,8 @@ Result<ResolvedCall*> resolve_call_instruction(Thread& thread, Method* method, u
   bool is_static = callee->is(kStatic) && !is_adapter;
   if (is_static != (op == Op::invokestatic) || (is_adapter && op != Op::invokevirtual)) {
     return raise(thread, errors::kIncompatibleClassChangeError,
-                 concat(is_static ? "Expecting non-static method '" : "Expected static method '", callee->external_name(), '\''));
+                 concat(is_static ? "Expecting non-static method '" : "Expected static method '",
+                        callee->external_name(), '\''));
   }
   if (op == Op::invokespecial) {
     Class* named = from->resolved_at<Class>(from->file.member_class(index));

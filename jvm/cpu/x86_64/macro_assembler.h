@@ -45,6 +45,10 @@ class MacroAssembler : private detail::OwnCodeHolder, public x86::Assembler {
   /// Calls C or C++ at any address. Changes rax.
   void call_address(const void* function);
 
+  /// Calls a C++ function that reaches no safepoint, with arguments from these registers, from any stack pointer.
+  /// Keeps every general register but rax, which gets the result, and all xmm registers.
+  void call_keeping_registers(const void* function, std::initializer_list<Gp> arguments);
+
   void load_reference(Gp result, x86::Mem slot);
   void decode_reference(Gp reference);
   void encode_reference(Gp result, Gp reference);
@@ -59,6 +63,10 @@ class MacroAssembler : private detail::OwnCodeHolder, public x86::Assembler {
   /// Falls through if `klass` is a subtype of `wanted`, of whatever kind that is. Keeps every register but the two
   /// temporaries.
   void check_subtype(Gp klass, Gp wanted, Gp temporary, Gp temporary2, const Label& failed);
+
+  /// Leaves in the method register what a CallTarget, other than an Appendix one, runs on a receiver that is not null.
+  /// Jumps if it is an interface call that has not been selected yet, with the receiver's class in `temporary`.
+  void select_method(Gp target, Gp receiver, Gp temporary, Gp temporary2, Gp temporary3, const Label& unselected);
 
   /// Takes `size` bytes, a register or an immediate, from the thread's buffer. They are zeroed, and have no header yet.
   void allocate(Gp result, const asmjit::Operand& size, Gp temporary, const Label& slow);
