@@ -8,13 +8,13 @@
 
 namespace carafe {
 
-const Arena::Source Arena::kNativeMemory = {
-    [](size_t bytes) {
-      void* chunk = mi_zalloc(bytes);
-      if (chunk == nullptr) fatal("out of native memory (%zu bytes wanted)", bytes);
-      return chunk;
-    },
-    [](void* chunk, size_t) { mi_free(chunk); }};
+const Arena::Source Arena::kNativeMemory = {[](size_t bytes) {
+                                              void* chunk = mi_zalloc(bytes);
+                                              if (chunk == nullptr)
+                                                fatal("out of native memory (%zu bytes wanted)", bytes);
+                                              return chunk;
+                                            },
+                                            [](void* chunk, size_t) { mi_free(chunk); }};
 
 Arena::~Arena() {
   while (chunks_ != nullptr) {

@@ -25,7 +25,8 @@ class Arena : Pinned {
   /// Aligned to 8 bytes. Null only if the source is exhausted, which native memory never reports.
   void* allocate(size_t bytes) {
     bytes = align_up(bytes, 8);
-    if (bytes > static_cast<size_t>(end_ - top_)) [[unlikely]] return allocate_chunk(bytes);
+    if (bytes > static_cast<size_t>(end_ - top_)) [[unlikely]]
+      return allocate_chunk(bytes);
     return std::exchange(top_, top_ + bytes);
   }
 

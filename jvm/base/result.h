@@ -24,12 +24,10 @@ class [[nodiscard]] Result {
   using Stored = std::conditional_t<std::is_void_v<T>, Nothing, T>;
 
  public:
-  Result()
-    requires std::is_void_v<T>
+  Result() requires std::is_void_v<T>
   = default;
   template <class U = Stored>
-    requires std::is_convertible_v<U, Stored>
-  Result(U&& value) : value_(std::forward<U>(value)) {}
+  requires std::is_convertible_v<U, Stored> Result(U&& value) : value_(std::forward<U>(value)) {}
   Result(Thrown) : ok_(false) {}
   Result(Failure<E> failure) : error_(std::move(failure.error)), ok_(false) {}
 
@@ -54,9 +52,10 @@ class [[nodiscard]] Result {
 }  // namespace carafe
 
 /// The value of a `Result`; on failure, returns that failure from the enclosing function.
-#define TRY(...)                                                           \
-  ({                                                                       \
-    auto tried_ = (__VA_ARGS__);                                           \
-    if (!tried_.ok()) [[unlikely]] return std::move(tried_).failure();     \
-    std::move(tried_).value();                                             \
+#define TRY(...)                          \
+  ({                                      \
+    auto tried_ = (__VA_ARGS__);          \
+    if (!tried_.ok()) [[unlikely]]        \
+      return std::move(tried_).failure(); \
+    std::move(tried_).value();            \
   })

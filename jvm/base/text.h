@@ -20,10 +20,8 @@ namespace detail {
 inline void append(std::string& text, std::string_view part) { text += part; }
 inline void append(std::string& text, char part) { text += part; }
 template <class T>
-  requires std::is_integral_v<T>
-void append(std::string& text, T part) {
-  text += std::to_string(part);
-}
+requires std::is_integral_v<T>
+void append(std::string& text, T part) { text += std::to_string(part); }
 }  // namespace detail
 
 /// Joins texts, characters and integers.

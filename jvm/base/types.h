@@ -25,14 +25,14 @@ constexpr size_t GB = MB * KB;
 enum class Type : u8 { Boolean = 4, Char, Float, Double, Byte, Short, Int, Long, Reference, Void };
 
 /// X(Type's enumerator, the C++ type of a stored value, descriptor character, Java keyword)
-#define CARAFE_PRIMITIVES(X)   \
-  X(Boolean, u8, 'Z', boolean) \
-  X(Char, u16, 'C', char)      \
-  X(Float, float, 'F', float)  \
+#define CARAFE_PRIMITIVES(X)     \
+  X(Boolean, u8, 'Z', boolean)   \
+  X(Char, u16, 'C', char)        \
+  X(Float, float, 'F', float)    \
   X(Double, double, 'D', double) \
-  X(Byte, i8, 'B', byte)       \
-  X(Short, i16, 'S', short)    \
-  X(Int, i32, 'I', int)        \
+  X(Byte, i8, 'B', byte)         \
+  X(Short, i16, 'S', short)      \
+  X(Int, i32, 'I', int)          \
   X(Long, i64, 'J', long)
 
 /// The type whose descriptor starts with this character.

@@ -82,7 +82,9 @@ class Compaction {
   }
 
  private:
-  static u32 marked_before(Address address) { return std::popcount(marks.word_of(address) & (MarkBitmap::bit_of(address) - 1)); }
+  static u32 marked_before(Address address) {
+    return std::popcount(marks.word_of(address) & (MarkBitmap::bit_of(address) - 1));
+  }
   static u32& destination_entry(Address address) { return destination_table[address / MarkBitmap::kBytesPerWord]; }
 
   static Object* destination_of(Object* object) {
@@ -97,7 +99,8 @@ class Compaction {
   void plan() {
     promotion_region = nullptr;
     for (Region& region : pool.all()) {
-      if (region.is_large() && region.has_objects() && !marks.is_marked(pointer_at<Object>(region.start()))) pool.give_back(region);
+      if (region.is_large() && region.has_objects() && !marks.is_marked(pointer_at<Object>(region.start())))
+        pool.give_back(region);
       if (region.has_objects()) sources_.emplace_back(&region, region.top);
     }
     for (auto [region, top] : sources_) {

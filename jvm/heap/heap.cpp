@@ -104,11 +104,13 @@ Result<void, std::string> initialize() {
   }
   if (wanted == 0) {
     u64 memory = os::available_memory();
-    wanted = std::max({std::min<u64>(memory / 4, kAddressLimit), std::min<u64>(memory / 2, 128 * MB), flags.initial_heap_size});
+    wanted = std::max(
+        {std::min<u64>(memory / 4, kAddressLimit), std::min<u64>(memory / 2, 128 * MB), flags.initial_heap_size});
   }
   // Addresses beyond the limit give a young collection room to copy into, and large objects room despite holes.
   size_t copy_room = 2 * std::min(regions_for(wanted), kLargestEden) + 8;
-  if (!pool.reserve(2 * wanted + copy_room * kRegionSize + 16 * MB) || !marks.initialize() || !initialize_compaction()) {
+  if (!pool.reserve(2 * wanted + copy_room * kRegionSize + 16 * MB) || !marks.initialize() ||
+      !initialize_compaction()) {
     return Failure{concat("Could not reserve enough space for ", wanted / KB, "KB object heap")};
   }
   state.limit = std::min(regions_for(wanted), pool.capacity() - std::min(copy_room, pool.capacity() / 2));
@@ -152,9 +154,9 @@ Collection collect(Collection kind, World& world) {
   }
   state.last_collection_end = os::monotonic_time();
   if (flags.print_gc) {
-    std::printf("[gc] GC(%zu) Pause %s %zuM->%zuM(%zuM) %.3fms\n", static_cast<size_t>(number), kind == Collection::Young ? "Young" : "Full",
-                before * kRegionSize / MB, pool.used() * kRegionSize / MB, pool.committed() * kRegionSize / MB,
-                static_cast<double>(state.last_collection_end - start) / 1e6);
+    std::printf("[gc] GC(%zu) Pause %s %zuM->%zuM(%zuM) %.3fms\n", static_cast<size_t>(number),
+                kind == Collection::Young ? "Young" : "Full", before * kRegionSize / MB, pool.used() * kRegionSize / MB,
+                pool.committed() * kRegionSize / MB, static_cast<double>(state.last_collection_end - start) / 1e6);
     std::fflush(stdout);
   }
   return kind;
@@ -168,7 +170,9 @@ void pin(Object* object) { region_of(object).pins++; }
 void unpin(Object* object) { region_of(object).pins--; }
 
 size_t max_bytes() { return state.limit * kRegionSize; }
-size_t committed_bytes() { return std::min(std::max(pool.committed(), regions_for(flags.initial_heap_size)), state.limit) * kRegionSize; }
+size_t committed_bytes() {
+  return std::min(std::max(pool.committed(), regions_for(flags.initial_heap_size)), state.limit) * kRegionSize;
+}
 
 size_t used_bytes() {
   std::lock_guard lock(state.mutex);

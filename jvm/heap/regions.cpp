@@ -25,7 +25,8 @@ bool RegionPool::reserve(size_t wanted_bytes) {
   region_table = make_side_table<Region>(kRegionSize);
   generation_table = make_side_table<Generation>(kRegionSize);
   object_start_table = make_side_table<u16>(kCardSize);
-  if (card_table == nullptr || region_table == nullptr || generation_table == nullptr || object_start_table == nullptr) return false;
+  if (card_table == nullptr || region_table == nullptr || generation_table == nullptr || object_start_table == nullptr)
+    return false;
 
   for (size_t bytes = align_up(std::min(wanted_bytes, kAddressLimit), os::kHugePageSize); bytes >= 16 * MB;
        bytes = align_down(bytes - bytes / 64, os::kHugePageSize)) {

@@ -13,7 +13,9 @@ namespace carafe::heap {
 
 /// These read objects in mid-move, which `Object`'s checked accessors would refuse.
 inline Class* class_at(const Object* object) { return *reinterpret_cast<const Low<Class>*>(object); }
-inline HeapRef& slot_at(const Object* object, size_t offset) { return *pointer_at<HeapRef>(address_of(object) + offset); }
+inline HeapRef& slot_at(const Object* object, size_t offset) {
+  return *pointer_at<HeapRef>(address_of(object) + offset);
+}
 
 /// Calls `visit(HeapRef* first, size_t count)` for each run of references, a Reference's referent aside.
 template <class Visitor>
@@ -24,7 +26,8 @@ template <class Visitor>
   }
   for (ReferenceRun run : klass->reference_runs) visit(&slot_at(object, run.offset), run.count);
   if (klass->layout == Layout::Mirror) {
-    ReferenceRun statics = (*pointer_at<Low<Class>>(address_of(object) + special_offsets.mirror_class))->static_references;
+    ReferenceRun statics =
+        (*pointer_at<Low<Class>>(address_of(object) + special_offsets.mirror_class))->static_references;
     visit(&slot_at(object, statics.offset), statics.count);
   }
 }
@@ -62,7 +65,9 @@ class MarkBitmap {
     }
     return from + std::countr_zero(bits) * kObjectAlignment;
   }
-  void clear(const Region& region) const { std::memset(&word_of(region.start()), 0, kRegionSize / kBytesPerWord * sizeof(u64)); }
+  void clear(const Region& region) const {
+    std::memset(&word_of(region.start()), 0, kRegionSize / kBytesPerWord * sizeof(u64));
+  }
 
  private:
   u64* words_ = nullptr;
@@ -90,7 +95,10 @@ class ReferenceProcessor {
     if (is_strong || tracer_.is_reached(referent.get())) {
       tracer_.trace(referent);
     } else {
-      (strength == ReferenceStrength::Final ? final_ : strength == ReferenceStrength::Phantom ? phantom_ : weak_).push_back(reference);
+      (strength == ReferenceStrength::Final     ? final_
+       : strength == ReferenceStrength::Phantom ? phantom_
+                                                : weak_)
+          .push_back(reference);
     }
   }
 

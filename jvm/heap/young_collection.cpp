@@ -14,7 +14,9 @@ struct Header {
 
 Header& header_of(Object* object) { return *reinterpret_cast<Header*>(object); }
 bool is_condemned(const Object* object) { return generation_of(object) >= Generation::FromSurvivor; }
-bool stays_in_place(const Region& region) { return region.is_large() || region.pins.load(std::memory_order_relaxed) != 0; }
+bool stays_in_place(const Region& region) {
+  return region.is_large() || region.pins.load(std::memory_order_relaxed) != 0;
+}
 
 /// Bump allocation in the regions of one generation.
 class Destination {
@@ -22,7 +24,8 @@ class Destination {
   Destination(Generation generation, Region* first) : generation_(generation) { enter(first); }
 
   Address allocate(size_t bytes) {
-    if (top_ + bytes > end_) [[unlikely]] refill();
+    if (top_ + bytes > end_) [[unlikely]]
+      refill();
     return std::exchange(top_, top_ + bytes);
   }
   Region* finish() {
@@ -53,7 +56,8 @@ class Destination {
 class YoungCollection {
  public:
   YoungCollection(size_t survivor_bytes, bool everything)
-      : everything_(everything), survivor_room_(static_cast<ptrdiff_t>(survivor_bytes)),
+      : everything_(everything),
+        survivor_room_(static_cast<ptrdiff_t>(survivor_bytes)),
         old_(Generation::Old, everything ? nullptr : promotion_region) {}
 
   size_t run(World& world) {

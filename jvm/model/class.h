@@ -100,15 +100,15 @@ class Class : Pinned {
   Low<Class> array_class;  // null until first wanted
   Low<Object*> mirror_root;
   Low<Low<void>> resolved;
-  u32 quick_size;           // instance_size once the class is initialized, if `new` accepts it; else 0
-  u32 mirror_size;          // with the static fields
+  u32 quick_size;   // instance_size once the class is initialized, if `new` accepts it; else 0
+  u32 mirror_size;  // with the static fields
   ReferenceRun static_references;
   ReferenceStrength strength;
   bool has_finalizer;
   bool is_cloneable;
   bool is_hidden;
   bool is_record;
-  bool is_trusted;  // from the runtime image, so not verified
+  bool is_trusted;           // from the runtime image, so not verified
   bool has_default_methods;  // an interface that declares one
   u16 flags;
 

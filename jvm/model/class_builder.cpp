@@ -77,7 +77,8 @@ void fill_interfaces(Class& klass, std::span<Class* const> direct) {
     add(interface);
     std::ranges::for_each(interface->interfaces, add);
   }
-  klass.interfaces = direct.empty() && klass.super != nullptr ? klass.super->interfaces : copy_into<Class*>(*klass.loader, all);
+  klass.interfaces =
+      direct.empty() && klass.super != nullptr ? klass.super->interfaces : copy_into<Class*>(*klass.loader, all);
 
   std::span<InterfaceEntry> table = klass.loader->array<InterfaceEntry>(std::bit_ceil(2 * all.size() + 1));
   klass.interface_table = table.data();
@@ -127,7 +128,8 @@ std::span<u16> make_method_table(const ClassParts& parts) {
 
 /// An entry's earlier occupants count too, which is the transitive case of JVMS 5.4.5.
 bool overrides_entry(const Class& klass, u32 index) {
-  for (Class* ancestor = klass.super; ancestor != nullptr && index < ancestor->vtable_length; ancestor = ancestor->super) {
+  for (Class* ancestor = klass.super; ancestor != nullptr && index < ancestor->vtable_length;
+       ancestor = ancestor->super) {
     if (can_override_directly(&klass, ancestor->vtable()[index])) return true;
   }
   return false;
@@ -156,7 +158,8 @@ std::vector<Low<Method>> make_vtable(const Class& draft) {
     if ((own_flags & (kStatic | kPrivate)) != 0 || !overrides_entry(draft, index)) continue;
     vtable[index] = own;
     // A method shares the entry only if whatever overrides the entry also overrides the method.
-    if ((own_flags & (kPublic | kProtected)) != 0 || (inherited->flags & (kPublic | kProtected)) == 0) own->vtable_index = index;
+    if ((own_flags & (kPublic | kProtected)) != 0 || (inherited->flags & (kPublic | kProtected)) == 0)
+      own->vtable_index = index;
   }
   for (size_t i = 0; i < infos.size(); i++) {
     Method& method = draft.methods[i];

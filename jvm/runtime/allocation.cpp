@@ -32,11 +32,13 @@ class StoppedWorld final : public heap::World {
 
   void visit_roots(RootVisitor& visitor, bool young_only) override {
     for (Thread* thread : stop_.threads()) {
-      for (Object** slot : {&thread->pending_exception, &thread->platform_thread, &thread->current_thread, &thread->scoped_value_cache}) {
+      for (Object** slot : {&thread->pending_exception, &thread->platform_thread, &thread->current_thread,
+                            &thread->scoped_value_cache}) {
         visitor.visit_nullable(slot);
       }
       thread->handles.visit(visitor);
-      for (Frame frame(thread->last_frame); !frame.is_end(); frame = frame.caller()) frame.code()->visit_references(frame, visitor);
+      for (Frame frame(thread->last_frame); !frame.is_end(); frame = frame.caller())
+        frame.code()->visit_references(frame, visitor);
     }
     Loader::for_each([&](Loader& loader) { loader.roots.visit(visitor, young_only); });
     strong_roots().visit(visitor, young_only);
@@ -86,7 +88,9 @@ Result<Object*> allocate(Thread& thread, Class* klass, size_t bytes) {
 
 }  // namespace
 
-Result<Object*> allocate_instance(Thread& thread, Class* klass) { return allocate(thread, klass, klass->instance_size); }
+Result<Object*> allocate_instance(Thread& thread, Class* klass) {
+  return allocate(thread, klass, klass->instance_size);
+}
 
 Result<Object*> allocate_mirror(Thread& thread, Class* klass) {
   Object* mirror = TRY(allocate(thread, known::mirror_class, klass->mirror_size));

@@ -33,7 +33,8 @@ Result<void> check_range(Thread& thread, Name role, Object* array, i32 at, i32 l
                       " out of bounds for ", element_word(array->klass()), '[', size, ']'));
 }
 
-Result<void> copy_checking_elements(Thread& thread, ObjectArray* source, i32 source_at, ObjectArray* target, i32 target_at, i32 length) {
+Result<void> copy_checking_elements(Thread& thread, ObjectArray* source, i32 source_at, ObjectArray* target,
+                                    i32 target_at, i32 length) {
   Class* from = source->klass()->component;
   Class* to = target->klass()->component;
   for (i32 i = 0; i < length; i++) {
@@ -44,9 +45,10 @@ Result<void> copy_checking_elements(Thread& thread, ObjectArray* source, i32 sou
     }
     return raise(thread, errors::kArrayStoreException,
                  to->is_subtype_of(from)
-                     ? concat("arraycopy: element type mismatch: can not cast one of the elements of ", from->external_name(),
-                              "[] to the type of the destination array, ", to->external_name())
-                     : concat("arraycopy: type mismatch: can not copy ", from->external_name(), "[] into ", to->external_name(), "[]"));
+                     ? concat("arraycopy: element type mismatch: can not cast one of the elements of ",
+                              from->external_name(), "[] to the type of the destination array, ", to->external_name())
+                     : concat("arraycopy: type mismatch: can not copy ", from->external_name(), "[] into ",
+                              to->external_name(), "[]"));
   }
   return {};
 }
@@ -74,15 +76,19 @@ Result<void> copy_array(Thread& thread, Object* source, i32 source_at, Object* t
                         (from->is_array() ? to : from)->external_name(), " is not an array"));
   }
   if (from->type != to->type) {
-    return raise(thread, errors::kArrayStoreException,
-                 concat("arraycopy: type mismatch: can not copy ", element_word(from), "[] into ", element_word(to), "[]"));
+    return raise(
+        thread, errors::kArrayStoreException,
+        concat("arraycopy: type mismatch: can not copy ", element_word(from), "[] into ", element_word(to), "[]"));
   }
   for (bool at_end : {false, true}) {
     TRY(check_range(thread, "source", source, source_at, length, at_end));
     TRY(check_range(thread, "destination", target, target_at, length, at_end));
-    if (length < 0) return raise(thread, errors::kArrayIndexOutOfBoundsException, concat("arraycopy: length ", length, " is negative"));
+    if (length < 0)
+      return raise(thread, errors::kArrayIndexOutOfBoundsException,
+                   concat("arraycopy: length ", length, " is negative"));
   }
-  return copy_checking_elements(thread, static_cast<ObjectArray*>(source), source_at, static_cast<ObjectArray*>(target), target_at, length);
+  return copy_checking_elements(thread, static_cast<ObjectArray*>(source), source_at, static_cast<ObjectArray*>(target),
+                                target_at, length);
 }
 
 }  // namespace carafe

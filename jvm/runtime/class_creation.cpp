@@ -56,7 +56,8 @@ Name hidden_name(Loader& loader, Name base) {
 
 Result<void> check_sealed(Thread& thread, Class* klass, Class* supertype) {
   if (supertype->file.index().major_version < 61 || !supertype->file.attribute("PermittedSubclasses")) return {};
-  bool permitted = klass->module() == supertype->module() && (klass->is(kPublic) || klass->package == supertype->package) &&
+  bool permitted = klass->module() == supertype->module() &&
+                   (klass->is(kPublic) || klass->package == supertype->package) &&
                    lists_class(supertype, "PermittedSubclasses", klass->name);
   if (permitted) return {};
   Name relation = !supertype->is_interface() ? " cannot inherit from sealed class "
@@ -71,7 +72,8 @@ Result<void> check_supertype(Thread& thread, Class* klass, Class* supertype) {
   if (can_access_class(klass, supertype)) return {};
   Name role = supertype->is_interface() ? "superinterface" : "superclass";
   std::string problem = module_access_problem(klass, supertype);
-  if (!problem.empty()) return raise(thread, errors::kIllegalAccessError, concat(role, " access check failed: ", problem));
+  if (!problem.empty())
+    return raise(thread, errors::kIllegalAccessError, concat(role, " access check failed: ", problem));
   return raise(thread, errors::kIllegalAccessError,
                concat("class ", klass->external_name(), " cannot access its ",
                       supertype->is(kAbstract) && !supertype->is_interface() ? "abstract " : "", role, ' ',
@@ -134,7 +136,8 @@ void give_entries(Class* klass) {
     if (klass->super == nullptr && method.is_constructor()) interpreted = entries.object_constructor;
     bool is_abstract = method.is(kAbstract);
     method.interpreter_entry.store(is_abstract ? entries.throw_abstract : interpreted, std::memory_order_relaxed);
-    method.compiled_entry.store(is_abstract ? entries.throw_abstract : entries.link_compiled_entry, std::memory_order_relaxed);
+    method.compiled_entry.store(is_abstract ? entries.throw_abstract : entries.link_compiled_entry,
+                                std::memory_order_relaxed);
     method.budget = flags.compile_first ? 0 : static_cast<i32>(flags.compile_threshold) * Compiler::kCallCost;
   }
 }

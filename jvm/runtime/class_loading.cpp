@@ -45,7 +45,8 @@ Result<Class*> ask_java_loader(Thread& thread, Loader& loader, Name name) {
 /// The primitive that an array name's innermost descriptor stands for, if it is one.
 Class* primitive_element(Name descriptor) {
   Type type = type_of(descriptor[0]);
-  return descriptor.size() == 1 && type != Type::Reference && type != Type::Void ? known::primitive_class(type) : nullptr;
+  return descriptor.size() == 1 && type != Type::Reference && type != Type::Void ? known::primitive_class(type)
+                                                                                 : nullptr;
 }
 
 bool is_class_descriptor(Name descriptor) {

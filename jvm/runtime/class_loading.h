@@ -30,9 +30,9 @@ struct Definition {
   Handle<> class_data;
   Class* nest_host = nullptr;  // for a hidden class that joins a nest
   bool is_hidden = false;
-  bool is_privileged = false;  // its VM annotations count, whatever its loader
-  bool is_trusted = false;     // from the runtime image: neither checked nor verified
-  Name source;                 // for messages
+  bool is_privileged = false;       // its VM annotations count, whatever its loader
+  bool is_trusted = false;          // from the runtime image: neither checked nor verified
+  Name source;                      // for messages
   bool is_found_by_loader = false;  // by the boot loader's own search
 };
 

@@ -83,7 +83,8 @@ Thrown raise_out_of_memory(Thread& thread, Name message) {
 
 Result<void> prepare_for_exhaustion(Thread& thread) {
   HandleMark mark(thread);
-  last_out_of_memory = strong_roots().add(TRY(make_bare_error(thread, errors::kOutOfMemoryError, "Java heap space")).get());
+  last_out_of_memory =
+      strong_roots().add(TRY(make_bare_error(thread, errors::kOutOfMemoryError, "Java heap space")).get());
   return {};
 }
 
@@ -101,7 +102,8 @@ std::string describe_exception(Object* throwable) {
     text += '\n';
     for (auto [method, bci] : decode_stack_trace(known::throwable_backtrace.get(throwable))) {
       int line = bci >= 0 ? method->holder->file.line_number(*method->info, bci) : -1;
-      text += concat("\tat ", method->holder->external_name(), '.', method->name(), line >= 0 ? concat(':', line) : "", '\n');
+      text += concat("\tat ", method->holder->external_name(), '.', method->name(), line >= 0 ? concat(':', line) : "",
+                     '\n');
     }
     Object* cause = known::throwable_cause.get(throwable);
     throwable = cause != throwable ? cause : nullptr;

@@ -28,10 +28,18 @@ class HandleArea : Pinned {
     *top = object;
     return top++;
   }
+  /// For JNI, which also frees single slots, by nulling them: takes one of the last few again if it can.
+  Object** add_reusing(Object* object);
+  void remove(Object** slot);
+  /// JNI's local frames. A frame starts with a slot that holds the floor before it, tagged so that it is no reference.
+  void push_frame();
+  void pop_frame();
   bool contains(Object** slot) const;
   void visit(RootVisitor& visitor);
 
   Object** top;
+  /// Where the slots of the innermost native method, or local frame, begin. Nothing below it is reused.
+  Object** floor;
 
  private:
   friend class NoHandleMark;

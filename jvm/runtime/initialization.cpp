@@ -21,13 +21,14 @@ u32 waiters = 0;
 Result<void> constrain_override(Thread& thread, Class* klass, Method* method, Method* overridden) {
   Name type = impose_constraints(method->descriptor(), *method->holder->loader, *overridden->holder->loader);
   if (type.empty()) return {};
-  return raise(thread, errors::kLinkageError,
-               concat("loader constraint violation for class ", klass->external_name(), ": when selecting overriding method '",
-                      method->external_name(), "' the class loader ", method->holder->loader->description(),
-                      " of the selected method's type ", method->holder->external_name(), " and the class loader ",
-                      overridden->holder->loader->description(), " for its super type ", overridden->holder->external_name(),
-                      " have different Class objects for the type ", dotted(type), " used in the signature (",
-                      describe_origins(method->holder, overridden->holder), ')'));
+  return raise(
+      thread, errors::kLinkageError,
+      concat("loader constraint violation for class ", klass->external_name(), ": when selecting overriding method '",
+             method->external_name(), "' the class loader ", method->holder->loader->description(),
+             " of the selected method's type ", method->holder->external_name(), " and the class loader ",
+             overridden->holder->loader->description(), " for its super type ", overridden->holder->external_name(),
+             " have different Class objects for the type ", dotted(type), " used in the signature (",
+             describe_origins(method->holder, overridden->holder), ')'));
 }
 
 /// JVMS 5.4.2.
@@ -39,7 +40,8 @@ Result<void> constrain_overrides(Thread& thread, Class* klass) {
     if (method != inherited[index]) TRY(constrain_override(thread, klass, method, inherited[index]));
   }
   bool has_one_loader = true;
-  for (Class* ancestor = klass; ancestor->super != nullptr; ancestor = ancestor->super) has_one_loader &= ancestor->loader == klass->loader;
+  for (Class* ancestor = klass; ancestor->super != nullptr; ancestor = ancestor->super)
+    has_one_loader &= ancestor->loader == klass->loader;
   for (Class* interface : klass->interfaces) {
     if (has_one_loader && interface->loader == klass->loader) continue;
     bool is_new = !klass->super->is_subtype_of(interface);
@@ -83,8 +85,9 @@ void remember_failure(Thread& thread, Class* klass) {
   Handle<> failure = thread.handle(thread.take_exception());
   Object* message = known::throwable_message.get(failure.get());
   Object* name = thread.platform_thread != nullptr ? known::thread_name.get(thread.platform_thread) : nullptr;
-  std::string text = concat("Exception ", failure->klass()->external_name(), message != nullptr ? ": " + string_to_utf8(message) : "",
-                            " [in thread \"", name != nullptr ? string_to_utf8(name) : "", "\"]");
+  std::string text =
+      concat("Exception ", failure->klass()->external_name(), message != nullptr ? ": " + string_to_utf8(message) : "",
+             " [in thread \"", name != nullptr ? string_to_utf8(name) : "", "\"]");
   raise(thread, errors::kExceptionInInitializerError, text);
   if (pending_is(thread, errors::kExceptionInInitializerError)) {
     Object* summary = thread.pending_exception;

@@ -35,7 +35,9 @@ Result<Value> call_method(Thread& thread, Method* method, std::span<const Argume
   DCHECK(count == method->argument_slots);
   ResetNoHandleMark java_makes_its_own_marks(thread);
   Value result;
+  Object** floor = thread.handles.floor;
   result.bits = hooks.call_java(&thread, method, slots);
+  thread.handles.floor = floor;
   if (thread.has_exception()) return Thrown();
   return result;
 }
@@ -43,7 +45,8 @@ Result<Value> call_method(Thread& thread, Method* method, std::span<const Argume
 Result<Value> call_static(Thread& thread, Name class_name, Name name, Name descriptor, Arguments arguments) {
   Class* klass = TRY(load_boot_class(thread, class_name));
   TRY(initialize_class(thread, klass));
-  return call_method(thread, TRY(resolve_method(thread, nullptr, klass, name, descriptor, klass->is_interface())), arguments);
+  return call_method(thread, TRY(resolve_method(thread, nullptr, klass, name, descriptor, klass->is_interface())),
+                     arguments);
 }
 
 Result<Value> call_virtual(Thread& thread, Name name, Name descriptor, Arguments arguments) {

@@ -100,7 +100,8 @@ void end_java_thread(Thread& thread) {
   HandleMark mark(thread);
   Handle<> self = thread.handle(thread.platform_thread);
   if (thread.has_exception()) {
-    call_own(thread, "dispatchUncaughtException", "(Ljava/lang/Throwable;)V", {self, thread.handle(thread.take_exception())});
+    call_own(thread, "dispatchUncaughtException", "(Ljava/lang/Throwable;)V",
+             {self, thread.handle(thread.take_exception())});
     if (Object* again = thread.take_exception()) {
       std::fprintf(stderr, "\nException: %s thrown from the UncaughtExceptionHandler in thread \"%s\"\n",
                    again->klass()->external_name().c_str(), string_to_utf8(known::thread_name.get(self.get())).c_str());

@@ -50,7 +50,7 @@
   X(throwable, stack_trace, "stackTrace", Object*)          \
   X(reference, referent, "referent", Object*)               \
   X(reference, discovered, "discovered", Object*)           \
-  X(reference, next, "next", Object*)            \
+  X(reference, next, "next", Object*)                       \
   X(thread, vm_thread, "eetop", i64)                        \
   X(thread, name, "name", Object*)                          \
   X(thread, interrupted, "interrupted", bool)               \

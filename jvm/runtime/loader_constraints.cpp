@@ -79,8 +79,8 @@ bool try_record_class(Loader& loader, Class* klass) {
 
 Thrown raise_constraint_violation(Thread& thread, Loader& loader, Class* klass) {
   return raise(thread, errors::kLinkageError,
-               concat("loader constraint violation: loader ", loader.description(), " wants to load ", kind_of(klass), ' ',
-                      klass->external_name(), ". A different ", kind_of(klass),
+               concat("loader constraint violation: loader ", loader.description(), " wants to load ", kind_of(klass),
+                      ' ', klass->external_name(), ". A different ", kind_of(klass),
                       " with the same name was previously loaded. (", describe_origin(klass), ')'));
 }
 

@@ -16,7 +16,8 @@ namespace {
 
 struct Signature {
   Signature(Name name, Name descriptor) : name(name), descriptor(descriptor), key(member_key(name, descriptor)) {}
-  explicit Signature(const Method* method) : name(method->name()), descriptor(method->descriptor()), key(method->info->key) {}
+  explicit Signature(const Method* method)
+      : name(method->name()), descriptor(method->descriptor()), key(method->info->key) {}
 
   Method* in(const Class* klass) const { return klass->find_method(name, descriptor, key); }
 
@@ -46,17 +47,19 @@ struct Candidates {
   std::vector<Method*> defaults;
 };
 
-Name access_word(u16 flags) { return (flags & kPrivate) != 0 ? "private " : (flags & kProtected) != 0 ? "protected " : ""; }
+Name access_word(u16 flags) {
+  return (flags & kPrivate) != 0 ? "private " : (flags & kProtected) != 0 ? "protected " : "";
+}
 
 Result<void> check_constraints(Thread& thread, Class* from, Class* holder, Name what, Name name, Name descriptor) {
   Name type = impose_constraints(descriptor, *from->loader, *holder->loader);
   if (type.empty()) return {};
-  return raise(thread, errors::kLinkageError,
-               concat("loader constraint violation: when resolving ", what, " \"", name, "\" the class loader ",
-                      from->loader->description(), " of the current class, ", from->external_name(),
-                      ", and the class loader ", holder->loader->description(), " for the ", what, "'s defining class, ",
-                      holder->external_name(), ", have different Class objects for the type ", dotted(type), " (",
-                      describe_origins(from, holder), ')'));
+  return raise(
+      thread, errors::kLinkageError,
+      concat("loader constraint violation: when resolving ", what, " \"", name, "\" the class loader ",
+             from->loader->description(), " of the current class, ", from->external_name(), ", and the class loader ",
+             holder->loader->description(), " for the ", what, "'s defining class, ", holder->external_name(),
+             ", have different Class objects for the type ", dotted(type), " (", describe_origins(from, holder), ')'));
 }
 
 /// An interface's call indexes number its own methods, then those of its superinterfaces, then Object's.
@@ -115,12 +118,13 @@ Thrown raise_unselected(Thread& thread, Class* receiver, Method* resolved) {
     for (Method* method : candidates.defaults) message += concat(' ', method->holder->name, '.', method->name());
     return raise(thread, errors::kIncompatibleClassChangeError, message);
   }
-  return raise(thread, errors::kAbstractMethodError,
-               concat("Receiver class ", receiver->external_name(),
-                      " does not define or inherit an implementation of the resolved method '",
-                      resolved->is(kAbstract) ? "abstract " : "", external_type(result_descriptor(signature.descriptor)), ' ',
-                      signature.name, '(', external_parameters(signature.descriptor), ")' of ", kind_of(resolved->holder),
-                      ' ', resolved->holder->external_name(), '.'));
+  return raise(
+      thread, errors::kAbstractMethodError,
+      concat("Receiver class ", receiver->external_name(),
+             " does not define or inherit an implementation of the resolved method '",
+             resolved->is(kAbstract) ? "abstract " : "", external_type(result_descriptor(signature.descriptor)), ' ',
+             signature.name, '(', external_parameters(signature.descriptor), ")' of ", kind_of(resolved->holder), ' ',
+             resolved->holder->external_name(), '.'));
 }
 
 }  // namespace
@@ -139,7 +143,8 @@ Method* lookup_method(Class* klass, Name name, Name descriptor) {
   Signature signature(name, descriptor);
   for (Class* holder = klass; holder != nullptr; holder = holder->super) {
     Method* method = signature.in(holder);
-    bool is_hidden_from_interface = holder != klass && klass->is_interface() && method != nullptr && !method->is(kPublic);
+    bool is_hidden_from_interface =
+        holder != klass && klass->is_interface() && method != nullptr && !method->is(kPublic);
     if (method != nullptr && !is_hidden_from_interface) return method;
   }
   Candidates candidates(klass, signature);
@@ -160,8 +165,8 @@ Result<Field*> resolve_field(Thread& thread, Class* from, Class* named, Name nam
   Field* field = lookup_field(named, name, descriptor);
   if (field == nullptr) {
     return raise(thread, errors::kNoSuchFieldError,
-                 concat("Class ", named->external_name(), " does not have member field '", external_type(descriptor), ' ',
-                        name, '\''));
+                 concat("Class ", named->external_name(), " does not have member field '", external_type(descriptor),
+                        ' ', name, '\''));
   }
   if (from == nullptr) return field;
   if (!TRY(can_access_member(thread, from, named, field->holder, field->info->flags))) {
@@ -173,7 +178,8 @@ Result<Field*> resolve_field(Thread& thread, Class* from, Class* named, Name nam
   return field;
 }
 
-Result<Method*> resolve_method(Thread& thread, Class* from, Class* named, Name name, Name descriptor, bool as_interface) {
+Result<Method*> resolve_method(Thread& thread, Class* from, Class* named, Name name, Name descriptor,
+                               bool as_interface) {
   if (named->is_interface() != as_interface) {
     return raise(thread, errors::kIncompatibleClassChangeError,
                  concat("Found ", as_interface ? "class " : "interface ", named->external_name(), ", but ",
@@ -182,15 +188,16 @@ Result<Method*> resolve_method(Thread& thread, Class* from, Class* named, Name n
   Method* polymorphic = lookup_polymorphic_method(named, name);
   Method* method = polymorphic != nullptr ? polymorphic : lookup_method(named, name, descriptor);
   if (method == nullptr || (name == "<init>" && method->holder != named)) {
-    return raise(thread, errors::kNoSuchMethodError, concat('\'', external_method(named->name, name, descriptor), '\''));
+    return raise(thread, errors::kNoSuchMethodError,
+                 concat('\'', external_method(named->name, name, descriptor), '\''));
   }
   if (from != nullptr) {
     u16 flags = named->is_array() && name == "clone" ? u16{kPublic} : method->flags;
     if (!TRY(can_access_member(thread, from, named, method->holder, flags))) {
       return raise(thread, errors::kIllegalAccessError,
-                   concat("class ", from->external_name(), " tried to access ", method->is(kAbstract) ? "abstract " : "",
-                          access_word(flags), "method '", method->external_name(), "' (",
-                          describe_origins(from, method->holder), ')'));
+                   concat("class ", from->external_name(), " tried to access ",
+                          method->is(kAbstract) ? "abstract " : "", access_word(flags), "method '",
+                          method->external_name(), "' (", describe_origins(from, method->holder), ')'));
     }
     if (polymorphic == nullptr) TRY(check_constraints(thread, from, method->holder, "method", name, descriptor));
   }
@@ -210,7 +217,8 @@ CallTarget dispatch_for(Class* named, Method* method) {
     CHECK(index < kMostInterfaceMethods);
     return {method, index, interface, Dispatch::Interface};
   }
-  if (method->is_statically_bound() || method->polymorphic != Polymorphic::No) return {method, 0, nullptr, Dispatch::Direct};
+  if (method->is_statically_bound() || method->polymorphic != Polymorphic::No)
+    return {method, 0, nullptr, Dispatch::Direct};
   return {method, method->vtable_index, nullptr, Dispatch::Virtual};
 }
 
@@ -226,10 +234,12 @@ Result<Method*> select_special(Thread& thread, Class* from, Class* named, Method
     return raise(thread, errors::kIncompatibleClassChangeError,
                  concat("Expected instance not static method '", method->external_name(), '\''));
   }
-  if (method->holder->is_interface() && method->holder != start && Candidates(start, Signature(method)).defaults.size() > 1) {
+  if (method->holder->is_interface() && method->holder != start &&
+      Candidates(start, Signature(method)).defaults.size() > 1) {
     return raise_unselected(thread, start, method);
   }
-  if (method->is(kAbstract)) return raise(thread, errors::kAbstractMethodError, concat('\'', method->external_name(), '\''));
+  if (method->is(kAbstract))
+    return raise(thread, errors::kAbstractMethodError, concat('\'', method->external_name(), '\''));
   return method;
 }
 

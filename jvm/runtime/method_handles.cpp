@@ -49,7 +49,8 @@ Result<Handle<>> static_arguments(Thread& thread, Class* from, const BootstrapMe
   auto all = thread.handle(TRY(allocate_object_array(thread, known::object_class, bootstrap.argument_count)));
   for (size_t i = 0; i < bootstrap.argument_count; i++) {
     Object* argument = TRY(resolve_boxed_constant(thread, from, bootstrap.argument(i)));
-    if (bootstrap.argument_count == 1 && argument != nullptr && !argument->klass()->is_array()) return thread.handle(argument);
+    if (bootstrap.argument_count == 1 && argument != nullptr && !argument->klass()->is_array())
+      return thread.handle(argument);
     heap::store(all.get(), i, argument);
   }
   return all;
@@ -105,9 +106,10 @@ Result<Handle<>> make_method_type(Thread& thread, Class* from, Name descriptor) 
     heap::store(parameters.get(), position++, type->mirror());
   }
   Class* result = TRY(accessible_type(thread, from, result_descriptor(descriptor)));
-  return thread.handle(TRY(call_static(thread, kLinker, "findMethodHandleType",
-                                       "(Ljava/lang/Class;[Ljava/lang/Class;)Ljava/lang/invoke/MethodType;", {result, parameters}))
-                           .object());
+  return thread.handle(
+      TRY(call_static(thread, kLinker, "findMethodHandleType",
+                      "(Ljava/lang/Class;[Ljava/lang/Class;)Ljava/lang/invoke/MethodType;", {result, parameters}))
+          .object());
 }
 
 Result<Handle<>> make_method_handle(Thread& thread, Class* from, u32 index) {
@@ -125,7 +127,8 @@ Result<Handle<>> make_method_handle(Thread& thread, Class* from, u32 index) {
   Handle<> member_name = TRY(interned(thread, name));
   return thread.handle(
       TRY(call_static(thread, kLinker, "linkMethodHandleConstant",
-                      "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;)Ljava/lang/invoke/MethodHandle;",
+                      "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;)Ljava/lang/invoke/"
+                      "MethodHandle;",
                       {from, static_cast<i32>(from->file.handle_kind(index)), named, member_name, type}))
           .object());
 }
@@ -139,11 +142,11 @@ Result<Handle<>> compute_dynamic_constant(Thread& thread, Class* from, u32 index
   Handle<> constant_name = TRY(interned(thread, name));
   Class* type = TRY(accessible_type(thread, from, descriptor));
   Handle<> arguments = TRY(static_arguments(thread, from, bootstrap));
-  return thread.handle(
-      TRY(call_static(thread, kLinker, "linkDynamicConstant",
-                      "(Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;",
-                      {from, handle, constant_name, type, arguments}))
-          .object());
+  return thread.handle(TRY(call_static(thread, kLinker, "linkDynamicConstant",
+                                       "(Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/"
+                                       "lang/Object;)Ljava/lang/Object;",
+                                       {from, handle, constant_name, type, arguments}))
+                           .object());
 }
 
 Result<LinkedCall> link_call_site(Thread& thread, Class* from, u32 index) {
@@ -154,10 +157,11 @@ Result<LinkedCall> link_call_site(Thread& thread, Class* from, u32 index) {
   Handle<> type = TRY(make_method_type(thread, from, descriptor));
   Handle<> arguments = TRY(static_arguments(thread, from, bootstrap));
   Handle<ObjectArray> appendix = TRY(make_appendix_box(thread));
-  Value member_name = TRY(call_static(thread, kLinker, "linkCallSite",
-                                      "(Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;"
-                                      "[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;",
-                                      {from, handle, site_name, type, arguments, appendix}));
+  Value member_name =
+      TRY(call_static(thread, kLinker, "linkCallSite",
+                      "(Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;"
+                      "[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;",
+                      {from, handle, site_name, type, arguments, appendix}));
   return linked_call(thread, member_name, appendix);
 }
 
@@ -165,10 +169,11 @@ Result<LinkedCall> link_polymorphic_call(Thread& thread, Class* from, Class* nam
   Handle<> method_name = TRY(interned(thread, name));
   Handle<> type = TRY(make_method_type(thread, from, descriptor));
   Handle<ObjectArray> appendix = TRY(make_appendix_box(thread));
-  Value member_name = TRY(call_static(thread, kLinker, "linkMethod",
-                                      "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;"
-                                      "[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;",
-                                      {from, static_cast<i32>(ReferenceKind::InvokeVirtual), named, method_name, type, appendix}));
+  Value member_name =
+      TRY(call_static(thread, kLinker, "linkMethod",
+                      "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;"
+                      "[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;",
+                      {from, static_cast<i32>(ReferenceKind::InvokeVirtual), named, method_name, type, appendix}));
   return linked_call(thread, member_name, appendix);
 }
 

@@ -85,7 +85,9 @@ struct alignas(64) Monitor {
 class MonitorTable {
  public:
   Monitor& of(u32 word) const { return monitors_[word >> kPayloadShift]; }
-  u32 word_of(const Monitor& monitor) const { return static_cast<u32>(&monitor - monitors_) << kPayloadShift | kInflated; }
+  u32 word_of(const Monitor& monitor) const {
+    return static_cast<u32>(&monitor - monitors_) << kPayloadShift | kInflated;
+  }
 
   Monitor& take() {
     std::lock_guard lock(mutex_);
@@ -105,7 +107,8 @@ class MonitorTable {
     constexpr size_t kMost = 1 << 26, kBatch = 128;
     if (monitors_ == nullptr) monitors_ = pointer_at<Monitor>(os::reserve(kMost * sizeof(Monitor)));
     static_assert(kBatch * sizeof(Monitor) % os::kPageSize == 0);
-    if (monitors_ == nullptr || count_ == kMost || !os::commit(address_of(monitors_ + count_), kBatch * sizeof(Monitor))) {
+    if (monitors_ == nullptr || count_ == kMost ||
+        !os::commit(address_of(monitors_ + count_), kBatch * sizeof(Monitor))) {
       fatal("out of memory for monitors");
     }
     for (size_t i = 0; i < kBatch; i++) free_.push_back(&monitors_[count_++]);
@@ -155,7 +158,8 @@ bool monitor_try_enter(Thread& thread, Object* object) {
   while (tag_of(word) == kThin || word == 0) {
     if (word != 0 && (word & kOwnerMask) != thread.thin_lock) return false;
     if ((word & kRecursionMask) == kRecursionMask) break;
-    if (object->lock_word().compare_exchange_weak(word, word == 0 ? thread.thin_lock : word + kOneRecursion)) return true;
+    if (object->lock_word().compare_exchange_weak(word, word == 0 ? thread.thin_lock : word + kOneRecursion))
+      return true;
   }
   return inflate(object).try_enter(thread);
 }
@@ -179,7 +183,8 @@ void monitor_enter(Thread& thread, Object* object) {
 bool monitor_exit(Thread& thread, Object* object) {
   u32 word = object->lock_word();
   while ((word & kOwnerMask) == thread.thin_lock) {
-    if (object->lock_word().compare_exchange_weak(word, word == thread.thin_lock ? 0 : word - kOneRecursion)) return true;
+    if (object->lock_word().compare_exchange_weak(word, word == thread.thin_lock ? 0 : word - kOneRecursion))
+      return true;
   }
   if (tag_of(word) != kInflated) return false;
   Monitor& monitor = table.of(word);
@@ -197,7 +202,9 @@ bool holds_monitor(const Thread& thread, Object* object) {
   return (tag_of(word) == kInflated ? table.of(word).owner.load() : word & kOwnerMask) == thread.thin_lock;
 }
 
-Thrown raise_not_owner(Thread& thread) { return raise(thread, errors::kIllegalMonitorStateException, "current thread is not owner"); }
+Thrown raise_not_owner(Thread& thread) {
+  return raise(thread, errors::kIllegalMonitorStateException, "current thread is not owner");
+}
 
 Result<void> monitor_wait(Thread& thread, Handle<> object, i64 millis) {
   if (millis < 0) return raise(thread, errors::kIllegalArgumentException, "timeout value is negative");

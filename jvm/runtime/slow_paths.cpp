@@ -20,7 +20,9 @@ void stack_check(Thread* thread) {
 
 void safepoint(Thread* thread) { thread->poll(); }
 
-Class* resolve_class(Thread* thread, Class* from, u32 index) { return carafe::resolve_class(*thread, from, index).value_or(nullptr); }
+Class* resolve_class(Thread* thread, Class* from, u32 index) {
+  return carafe::resolve_class(*thread, from, index).value_or(nullptr);
+}
 
 ResolvedConstant* resolve_constant(Thread* thread, Class* from, u32 index) {
   return carafe::resolve_constant(*thread, from, index).value_or(nullptr);
@@ -51,7 +53,9 @@ Object* new_instance(Thread* thread, Class* klass) {
   return nullptr;
 }
 
-Object* new_array(Thread* thread, Class* array_class, i32 length) { return allocate_array(*thread, array_class, length).value_or(nullptr); }
+Object* new_array(Thread* thread, Class* array_class, i32 length) {
+  return allocate_array(*thread, array_class, length).value_or(nullptr);
+}
 
 Object* new_object_array(Thread* thread, Class* component, i32 length) {
   return allocate_object_array(*thread, component, length).value_or(nullptr);
@@ -73,7 +77,8 @@ void throw_null_pointer(Thread* thread) { raise(*thread, errors::kNullPointerExc
 void throw_division_by_zero(Thread* thread) { raise(*thread, errors::kArithmeticException, "/ by zero"); }
 
 void throw_index_out_of_bounds(Thread* thread, i32 index, i32 length) {
-  raise(*thread, errors::kArrayIndexOutOfBoundsException, concat("Index ", index, " out of bounds for length ", length));
+  raise(*thread, errors::kArrayIndexOutOfBoundsException,
+        concat("Index ", index, " out of bounds for length ", length));
 }
 
 void throw_class_cast(Thread* thread, Object* object, Class* wanted) {
@@ -82,10 +87,13 @@ void throw_class_cast(Thread* thread, Object* object, Class* wanted) {
                describe_origins(object->klass(), wanted), ')'));
 }
 
-void throw_array_store(Thread* thread, Object* value) { raise(*thread, errors::kArrayStoreException, value->klass()->external_name()); }
+void throw_array_store(Thread* thread, Object* value) {
+  raise(*thread, errors::kArrayStoreException, value->klass()->external_name());
+}
 
 void throw_abstract_method(Thread* thread, Method* method) {
-  raise(*thread, errors::kAbstractMethodError, concat("Missing implementation of resolved method '", method->external_name(), "'."));
+  raise(*thread, errors::kAbstractMethodError,
+        concat("Missing implementation of resolved method '", method->external_name(), "'."));
 }
 
 void throw_stack_overflow(Thread* thread) { raise_stack_overflow(*thread); }

@@ -12,9 +12,12 @@ void capture_stack_trace(Thread& thread, Handle<> throwable) {
   ActivationWalker walker(thread);
   const Activation* frame = walker.next();
   for (Name own : {"fillInStackTrace", "<init>"}) {
-    while (frame != nullptr && klass->is_subtype_of(frame->method->holder) && frame->method->name() == own) frame = walker.next();
+    while (frame != nullptr && klass->is_subtype_of(frame->method->holder) && frame->method->name() == own)
+      frame = walker.next();
   }
-  auto is_left_out = [](const Activation* activation) { return activation->method->is_hidden() && !flags.show_hidden_frames; };
+  auto is_left_out = [](const Activation* activation) {
+    return activation->method->is_hidden() && !flags.show_hidden_frames;
+  };
 
   static thread_local std::vector<i32> words;
   words.assign(1, frame != nullptr && is_left_out(frame) ? 1 : 0);

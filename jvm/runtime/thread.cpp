@@ -11,7 +11,8 @@ namespace {
 /// Held to change the list, and for as long as the world is stopped.
 std::mutex threads_mutex;
 std::vector<Thread*>& all_threads = *new std::vector<Thread*>;
-/// Detached, but perhaps still in use by a thread that found one with `thread_of` and has not reached a safepoint since.
+/// Detached, but perhaps still in use by a thread that found one with `thread_of` and has not reached a safepoint
+/// since.
 std::vector<Thread*>& retired_threads = *new std::vector<Thread*>;
 std::vector<u32>& free_thin_locks = *new std::vector<u32>;
 u32 last_lock_id = 0;

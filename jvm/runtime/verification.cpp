@@ -24,12 +24,17 @@ class LoadingOracle final : public TypeOracle {
     Class* named = class_->super;
     while (named != nullptr && named->name != holder) named = named->super;
     if (named == nullptr) return false;
-    auto check = [&](auto* member) { return member != nullptr && member->is(kProtected) && member->holder->package != class_->package; };
-    return descriptor[0] == '(' ? check(lookup_method(named, name, descriptor)) : check(lookup_field(named, name, descriptor));
+    auto check = [&](auto* member) {
+      return member != nullptr && member->is(kProtected) && member->holder->package != class_->package;
+    };
+    return descriptor[0] == '(' ? check(lookup_method(named, name, descriptor))
+                                : check(lookup_field(named, name, descriptor));
   }
 
  private:
-  Result<Class*> load(Name name) { return name == class_->file.name() ? class_ : load_class(thread_, *class_->loader, name); }
+  Result<Class*> load(Name name) {
+    return name == class_->file.name() ? class_ : load_class(thread_, *class_->loader, name);
+  }
 
   Thread& thread_;
   Class* class_;
@@ -46,7 +51,8 @@ Result<void> verify(Thread& thread, Class* klass) {
   Result<void, ClassError> result = verify_class(klass->file, oracle);
   if (result.ok()) return {};
   // JVMS 4.10 lets version 50 alone fall back on type inference.
-  if (version == kFirstWithStackMaps && result.error().kind != ClassError::Kind::Pending) return hooks.verify_old_class(thread, klass);
+  if (version == kFirstWithStackMaps && result.error().kind != ClassError::Kind::Pending)
+    return hooks.verify_old_class(thread, klass);
   return raise(thread, result.error());
 }
 

@@ -1,0 +1,73 @@
+#include "boot/start_up.h"
+
+#include <cstdio>
+
+#include "base/flags.h"
+#include "boot/options.h"
+#include "cpu/x86_64/adapters.h"
+#include "cpu/x86_64/stubs.h"
+#include "interpreter/interpreter.h"
+#include "model/class_builder.h"
+#include "native/native_methods.h"
+#include "os/installation.h"
+#include "runtime/exceptions.h"
+#include "runtime/hooks.h"
+#include "runtime/java_threads.h"
+#include "runtime/known.h"
+
+namespace carafe {
+namespace {
+
+using Outcome = Result<void, std::string>;
+
+Outcome reserve_memory() {
+  if (!low_memory::initialize() || !code_space::initialize())
+    return Failure{std::string("Could not reserve addresses below 2 GB for metadata and code")};
+  unselected_methods();
+  return heap::initialize();
+}
+
+void generate_code() {
+  generate_stubs();
+  hooks.call_java = stubs.call_java;
+  hooks.entries.throw_abstract = stubs.throw_abstract;
+  generate_linking_stubs(native_entry);
+  interpreter::generate();
+}
+
+Result<void> start_java(Thread& thread) {
+  TRY(known::load(thread));
+  TRY(prepare_for_exhaustion(thread));
+  return jdk::start(thread);
+}
+
+Outcome start(jdk::Settings settings) {
+  TRY(reserve_memory());
+  generate_code();
+  settings.home = os::installation_folder();
+  TRY(jdk::open(std::move(settings)));
+  on_thread_start = [](Thread& thread) { thread.jni_functions = jni_function_table(); };
+  on_thread_end = end_jni_thread;
+
+  Thread& thread = Thread::attach();
+  on_thread_start(thread);
+  if (start_java(thread).ok()) return {};
+  return Failure{describe_exception(thread.take_exception())};
+}
+
+}  // namespace
+
+Thread* start_vm(const JavaVMInitArgs& arguments) {
+  Result<jdk::Settings, std::string> settings = read_options(arguments);
+  if (!settings.ok()) {
+    std::fprintf(stderr, "%s\n", settings.error().c_str());
+    return nullptr;
+  }
+  Outcome outcome = start(std::move(settings).value());
+  if (outcome.ok()) return Thread::current();
+  if (!outcome.error().empty())
+    std::printf("Error occurred during initialization of VM\n%s\n", outcome.error().c_str());
+  return nullptr;
+}
+
+}  // namespace carafe
