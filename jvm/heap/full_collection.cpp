@@ -14,8 +14,9 @@ template <class Visitor>
 void for_each_marked(const Region& region, Address top, Visitor visit) {
   for (Address at = marks.next_marked(region.start(), top); at < top;) {
     auto* object = pointer_at<Object>(at);
-    size_t bytes = size_of(object, class_at(object));
-    visit(object, bytes);
+    Class* klass = class_at(object);
+    size_t bytes = klass != nullptr ? size_of(object, klass) : kObjectAlignment;
+    if (klass != nullptr) visit(object, bytes);
     at = marks.next_marked(at + bytes, top);
   }
 }
@@ -31,6 +32,10 @@ class Marking {
     });
     drain();
     references_.finish();
+    visit_weak_roots(world, false, [](Object** root) {
+      if (!is_reached(*root)) *root = nullptr;
+      return true;
+    });
   }
 
   static bool is_reached(Object* object) { return marks.is_marked(object); }
@@ -72,7 +77,7 @@ class Compaction {
   void run(World& world) {
     plan();
     auto update = [](Object** root) {
-      *root = marks.is_marked(*root) ? destination_of(*root) : nullptr;
+      *root = destination_of(*root);
       return false;
     };
     visit_strong_roots(world, false, update);
@@ -107,10 +112,20 @@ class Compaction {
       if (is_movable(*region)) {
         pool.give_back(*region);
         plan_moves(*region, top);
+      } else if (region->is_large()) {
+        send(region->start(), region->start());
       } else {
-        for_each_marked(*region, region->is_large() ? region->start() + 1 : top,
-                        [](Object* object, size_t) { send(address_of(object), address_of(object)); });
+        keep_in_place(*region);
       }
+    }
+  }
+
+  /// With its gaps counted as alive, each of its objects is sent to where it is.
+  static void keep_in_place(Region& region) {
+    zero_unmarked(region);
+    for (Address at = region.start(); at < region.top; at += MarkBitmap::kBytesPerWord) {
+      marks.mark(at, std::min(MarkBitmap::kBytesPerWord, region.top - at));
+      send(at, at);
     }
   }
 
@@ -151,7 +166,6 @@ class Compaction {
 
   static void finish(Region& region) {
     if (!is_movable(region)) {
-      if (!region.is_large()) zero_unmarked(region);
       for (Region& part : run_of(region)) {
         part.generation() = Generation::Old;
         clean_cards(part);
