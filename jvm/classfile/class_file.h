@@ -169,7 +169,8 @@ class ClassFile {
   /// The Class constant of a field or method reference.
   u16 member_class(u32 i) const { return read_u16(body(i)); }
   /// Of a field or method reference, a Dynamic or an InvokeDynamic.
-  NameAndType member(u32 i) const { return name_and_type(read_u16(body(i) + 2)); }
+  NameAndType member(u32 i) const { return name_and_type(member_name_and_type(i)); }
+  u16 member_name_and_type(u32 i) const { return read_u16(body(i) + 2); }
   NameAndType name_and_type(u32 i) const { return {text(i), utf8(read_u16(body(i) + 2))}; }
   ReferenceKind handle_kind(u32 i) const { return static_cast<ReferenceKind>(*body(i)); }
   u16 handle_member(u32 i) const { return read_u16(body(i) + 1); }

@@ -1,0 +1,61 @@
+// Features that the library can ask for and the VM does not have. Where the library first asks whether one is there,
+// the answer is no; anything else throws.
+#include "jdk-lib/support.h"
+
+#define UNWRITTEN(function)               \
+  JVM_EXPORT jobject function(JNIEnv* env) { \
+    throw_unwritten(env, #function);      \
+    return nullptr;                       \
+  }
+
+namespace carafe::jdk {
+
+// HotSpot's class data sharing. With no archive, there is nothing to take from one.
+JVM_EXPORT jint JVM_GetCDSConfigStatus() { return 0; }
+JVM_EXPORT jlong JVM_GetRandomSeedForDumping() { return 0; }
+JVM_EXPORT void JVM_InitializeFromArchive(JNIEnv* /*env*/, jclass /*mirror*/) {}
+JVM_EXPORT jboolean JVM_NeedsClassInitBarrierForCDS(JNIEnv* /*env*/, jclass /*mirror*/) { return JNI_FALSE; }
+UNWRITTEN(JVM_DefineArchivedModules)
+UNWRITTEN(JVM_DumpClassListToFile)
+UNWRITTEN(JVM_DumpDynamicArchive)
+UNWRITTEN(JVM_LogLambdaFormInvoker)
+UNWRITTEN(JVM_LookupLambdaProxyClassFromArchive)
+UNWRITTEN(JVM_RegisterLambdaProxyClassForArchiving)
+
+// Without continuations, each virtual thread runs on a platform thread of its own.
+JVM_EXPORT jboolean JVM_IsContinuationsSupported() { return JNI_FALSE; }
+UNWRITTEN(JVM_RegisterContinuationMethods)
+UNWRITTEN(JVM_SetStackWalkContinuation)
+UNWRITTEN(JVM_TakeVirtualThreadListToUnblock)
+UNWRITTEN(JVM_VirtualThreadDisableSuspend)
+UNWRITTEN(JVM_VirtualThreadEnd)
+UNWRITTEN(JVM_VirtualThreadMount)
+UNWRITTEN(JVM_VirtualThreadPinnedEvent)
+UNWRITTEN(JVM_VirtualThreadStart)
+UNWRITTEN(JVM_VirtualThreadUnmount)
+
+// The library asks only after a VM has dropped a thread's bindings, which this one never does.
+UNWRITTEN(JVM_FindScopedValueBindings)
+
+JVM_EXPORT jboolean JVM_IsForeignLinkerSupported() { return JNI_FALSE; }
+
+// Agents and monitoring.
+JVM_EXPORT jboolean JVM_PrintWarningAtDynamicAgentLoad() { return JNI_TRUE; }
+JVM_EXPORT void* JVM_GetManagement(jint /*version*/) { return nullptr; }
+UNWRITTEN(JVM_CreateThreadSnapshot)
+UNWRITTEN(JVM_InitAgentProperties)
+
+namespace {
+
+// The vector API falls back on its Java code.
+jint no_lanes(JNIEnv* /*env*/, jclass /*holder*/, jclass /*element*/) { return -1; }
+jstring no_features(JNIEnv* env, jclass /*holder*/) { return env->NewStringUTF(""); }
+
+}  // namespace
+
+Builtins vector_builtins() {
+  static const Builtin table[] = {{"getMaxLaneCount", no_lanes}, {"getCPUFeatures", no_features}};
+  return table;
+}
+
+}  // namespace carafe::jdk

@@ -1,0 +1,124 @@
+#include "jdk-lib/boot_path.h"
+
+#include <zip.h>
+
+#include <map>
+
+#include "classfile/descriptor.h"
+#include "jdk-lib/support.h"
+#include "os/libraries.h"
+#include "os/system.h"
+
+namespace carafe::jdk {
+namespace {
+
+/// lib/modules, through the library's own reader.
+class Image {
+ public:
+  Result<void, std::string> open(const std::string& home) {
+    void* library = TRY(os::load_library(os::library_file(home, "jimage")));
+    find_ = reinterpret_cast<decltype(find_)>(os::find_symbol(library, "JIMAGE_FindResource"));
+    read_ = reinterpret_cast<decltype(read_)>(os::find_symbol(library, "JIMAGE_GetResource"));
+    auto* open = reinterpret_cast<void* (*)(const char*, jint*)>(os::find_symbol(library, "JIMAGE_Open"));
+    std::string path = home + "/lib/modules";
+    jint error = 0;
+    image_ = open(path.c_str(), &error);
+    if (image_ == nullptr) return Failure{"cannot read the class library " + path};
+    return {};
+  }
+
+  std::optional<std::vector<u8>> read(const std::string& module, const std::string& file) const {
+    jlong size = 0;
+    jlong location = find_(image_, module.c_str(), "", file.c_str(), &size);
+    if (location == 0) return std::nullopt;
+    std::vector<u8> bytes(size);
+    read_(image_, location, bytes.data(), size);
+    return bytes;
+  }
+
+ private:
+  void* image_ = nullptr;
+  jlong (*find_)(void* image, const char* module, const char* version, const char* name, jlong* size) = nullptr;
+  jlong (*read_)(void* image, jlong location, u8* buffer, jlong size) = nullptr;
+};
+
+/// A folder or a jar. One that cannot be read holds nothing.
+class Place {
+ public:
+  explicit Place(std::string path)
+      : path_(std::move(path)), jar_(os::is_folder(path_) ? nullptr : zip_open(path_.c_str(), ZIP_RDONLY, nullptr)) {}
+
+  const std::string& path() const { return path_; }
+
+  std::optional<std::vector<u8>> read(const std::string& file) const {
+    if (jar_ == nullptr) return os::read_file(concat(path_, '/', file));
+    zip_stat_t status;
+    if (zip_stat(jar_, file.c_str(), ZIP_FL_ENC_RAW, &status) != 0 || status.size > INT32_MAX) return std::nullopt;
+    zip_file_t* entry = zip_fopen_index(jar_, status.index, 0);
+    if (entry == nullptr) return std::nullopt;
+    std::vector<u8> bytes(status.size);
+    bool is_whole = zip_fread(entry, bytes.data(), bytes.size()) == std::ssize(bytes);
+    zip_fclose(entry);
+    return is_whole ? std::optional(std::move(bytes)) : std::nullopt;
+  }
+
+ private:
+  std::string path_;
+  zip_t* jar_;
+};
+
+struct BootPath {
+  Image image;
+  /// By module; the unnamed module's are the appended ones.
+  std::map<std::string, std::vector<Place>, std::less<>> places;
+  std::mutex mutex;  // for the jars, and for what follows
+  std::map<std::string, std::string, std::less<>> package_locations;
+};
+BootPath* boot_path;
+
+void add_places(const std::string& module, Name list) {
+  for (size_t start = 0, end = 0; start < list.size(); start = end + 1) {
+    end = std::min(list.find(os::kPathListSeparator, start), list.size());
+    if (end > start) boot_path->places[module].emplace_back(std::string(list.substr(start, end - start)));
+  }
+}
+
+const Module& module_for(Name package_name) {
+  if (java_base().object == nullptr) return java_base();
+  Package* package = Loader::boot().find_package(package_name);
+  return package != nullptr ? *package->module : Loader::boot().unnamed_module();
+}
+
+}  // namespace
+
+Result<void, std::string> open_boot_path() {
+  boot_path = new BootPath;
+  for (const std::string& list : settings().appended_boot_path) add_places("", list);
+  for (const auto& [module, list] : settings().patched_modules) add_places(module, list);
+  return boot_path->image.open(settings().home);
+}
+
+std::optional<BootClass> find_boot_class(Name name) {
+  const Module& module = module_for(package_of(name));
+  std::string file = concat(name, ".class");
+  if (auto found = boot_path->places.find(module.name); found != boot_path->places.end()) {
+    std::lock_guard lock(boot_path->mutex);
+    for (const Place& place : found->second) {
+      std::optional<std::vector<u8>> bytes = place.read(file);
+      if (!bytes) continue;
+      boot_path->package_locations.emplace(package_of(name), place.path());
+      return BootClass{std::move(*bytes), false, place.path()};
+    }
+  }
+  std::optional<std::vector<u8>> bytes = module.is_named() ? boot_path->image.read(module.name, file) : std::nullopt;
+  if (!bytes) return std::nullopt;
+  return BootClass{std::move(*bytes), true, "jrt:/" + module.name};
+}
+
+std::string appended_location(Name package) {
+  std::lock_guard lock(boot_path->mutex);
+  auto found = boot_path->package_locations.find(package);
+  return found != boot_path->package_locations.end() ? found->second : "";
+}
+
+}  // namespace carafe::jdk

@@ -1,0 +1,17 @@
+// Where the boot loader finds classes: patches, the runtime image, and what -Xbootclasspath/a appends.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/result.h"
+#include "runtime/hooks.h"
+
+namespace carafe::jdk {
+
+Result<void, std::string> open_boot_path();
+std::optional<BootClass> find_boot_class(Name name);
+/// The appended folder or jar that has supplied a class of this package; empty if none has.
+std::string appended_location(Name package);
+
+}  // namespace carafe::jdk

@@ -1,0 +1,80 @@
+// Finding and defining classes. The library's native code has turned the dots of their names into slashes.
+#include "jdk-lib/support.h"
+#include "runtime/access.h"
+#include "runtime/initialization.h"
+
+namespace carafe::jdk {
+namespace {
+
+/// MethodHandleNatives.Constants.
+constexpr int kNestmateClass = 0x1, kHiddenClass = 0x2, kVmAnnotations = 0x8;
+
+Name name_or_empty(const char* text) { return text != nullptr ? text : Name(); }
+Bytes bytes_at(const jbyte* bytes, jsize length) { return {reinterpret_cast<const u8*>(bytes), static_cast<size_t>(length)}; }
+
+}  // namespace
+
+JVM_EXPORT jclass JVM_FindPrimitiveClass(JNIEnv* env, const char* name) {
+  return in_vm(env, [&](Thread& thread) -> Result<Class*> {
+    for (auto code = static_cast<u8>(Type::Boolean); code <= static_cast<u8>(Type::Void); code++) {
+      Class* klass = known::primitive_class(static_cast<Type>(code));
+      if (klass != nullptr && klass->name == name) return klass;
+    }
+    return raise(thread, errors::kClassNotFoundException, name);
+  });
+}
+
+JVM_EXPORT jclass JVM_FindClassFromBootLoader(JNIEnv* env, const char* name) {
+  return in_vm(env, [&](Thread& thread) { return try_load_class(thread, Loader::boot(), name_or_empty(name)); });
+}
+
+JVM_EXPORT jclass JVM_FindClassFromCaller(JNIEnv* env, const char* name, jboolean initialize, jobject loader,
+                                          jclass /*caller*/) {
+  return in_vm(env, [&](Thread& thread) -> Result<Class*> {
+    Class* klass = TRY(try_load_class(thread, loader_of(object_of(loader)), name));
+    if (klass == nullptr) return raise(thread, errors::kClassNotFoundException, name);
+    if (initialize != 0 && klass->has_file()) TRY(initialize_class(thread, klass));
+    return klass;
+  });
+}
+
+JVM_EXPORT jclass JVM_FindLoadedClass(JNIEnv* env, jobject loader, jstring name) {
+  return in_vm(env, [&](Thread&) -> Class* {
+    if (name == nullptr) return nullptr;
+    return find_loaded_class(loader_of(object_of(loader)), replace_all(string_to_utf8(object_of(name)), '.', '/'));
+  });
+}
+
+JVM_EXPORT jclass JVM_DefineClassWithSource(JNIEnv* env, const char* name, jobject loader, const jbyte* bytes,
+                                            jsize length, jobject domain, const char* source) {
+  return in_vm(env, [&](Thread& thread) {
+    Definition definition;
+    definition.name = name_or_empty(name);
+    definition.protection_domain = handle_of(domain);
+    definition.source = name_or_empty(source);
+    return define_class(thread, loader_of(object_of(loader)), bytes_at(bytes, length), definition);
+  });
+}
+
+JVM_EXPORT jclass JVM_LookupDefineClass(JNIEnv* env, jclass lookup, const char* name, const jbyte* bytes, jsize length,
+                                        jobject domain, jboolean initialize, int options, jobject class_data) {
+  return in_vm(env, [&](Thread& thread) -> Result<Class*> {
+    Class* host = class_of(lookup);
+    Definition definition;
+    definition.name = name_or_empty(name);
+    definition.protection_domain = handle_of(domain);
+    definition.class_data = handle_of(class_data);
+    definition.is_hidden = (options & kHiddenClass) != 0;
+    definition.is_privileged = (options & kVmAnnotations) != 0;
+    definition.source = host->name;
+    if ((options & kNestmateClass) != 0) definition.nest_host = TRY(nest_host_of(thread, host));
+    Class* klass = TRY(define_class(thread, *host->loader, bytes_at(bytes, length), definition));
+    if (klass->package != host->package) {
+      return raise(thread, errors::kIllegalArgumentException, "Lookup class and defined class are in different packages");
+    }
+    TRY(initialize != 0 ? initialize_class(thread, klass) : link_class(thread, klass));
+    return klass;
+  });
+}
+
+}  // namespace carafe::jdk

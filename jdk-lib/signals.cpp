@@ -1,0 +1,80 @@
+// jdk.internal.misc.Signal, thread dumps, and the report of a fault.
+#include "jdk-lib/signals.h"
+
+#include <cstdio>
+
+#include "jdk-lib/stack_traces.h"
+#include "jdk-lib/support.h"
+#include "os/signals.h"
+#include "runtime/java_threads.h"
+#include "runtime/safepoint.h"
+
+namespace carafe::jdk {
+namespace {
+
+LibraryField<> group_parent("parent");
+
+void print_frames(std::FILE* out, const Thread& thread) {
+  if (thread.platform_thread != nullptr) {
+    std::fprintf(out, "\n\"%s\"%s\n", string_to_utf8(known::thread_name.get(thread.platform_thread)).c_str(),
+                 thread.is_daemon ? " daemon" : "");
+  }
+  ActivationWalker walker(thread);
+  while (const Activation* frame = walker.next()) std::fprintf(out, "\tat %s\n", describe_frame(*frame).c_str());
+}
+
+void report_fault(const char* fault, Address where) {
+  std::fprintf(stderr, "Carafe stopped on the fatal signal SIG%s, at address %p\n", fault, pointer_at<void>(where));
+  // A thread that faults in generated code has left no record of its newest frame.
+  if (Thread* thread = Thread::current()) print_frames(stderr, *thread);
+}
+
+void dump_threads(Thread& thread) {
+  StopTheWorld world(thread);
+  std::puts("Full thread dump Carafe 64-Bit Server VM:");
+  for (Thread* other : world.threads()) print_frames(stdout, *other);
+  std::fflush(stdout);
+}
+
+Result<void> become_dispatcher(Thread& thread) {
+  HandleMark mark(thread);
+  if (on_thread_start != nullptr) on_thread_start(thread);
+  Handle<> name = thread.handle(TRY(make_string(thread, "Signal Dispatcher")));
+  return create_java_thread(thread, thread.handle(group_parent.get(main_thread_group())), name, true);
+}
+
+/// Most programs never get a signal, so this joins the VM only when the first comes.
+void dispatch_signals(void* /*unused*/) {
+  os::set_thread_name("Signal Dispatcher");
+  int signal = os::wait_for_signal();
+  Thread& thread = Thread::attach();
+  while (true) {
+    if (signal == os::dump_signal()) {
+      dump_threads(thread);
+    } else if (thread.platform_thread != nullptr || become_dispatcher(thread).ok()) {
+      call_static(thread, "jdk/internal/misc/Signal", "dispatch", "(I)V", {signal}).leave_pending();
+    }
+    if (Object* exception = thread.take_exception()) {
+      std::fprintf(stderr, "Signal %d was lost: %s", signal, describe_exception(exception).c_str());
+    }
+    SafeScope safe(thread);
+    signal = os::wait_for_signal();
+  }
+}
+
+}  // namespace
+
+void catch_signals() { os::take_over_signals(settings().reduce_signals, report_fault); }
+
+void start_dispatching_signals() {
+  if (!os::start_thread(dispatch_signals, nullptr, MB)) std::fputs("Carafe cannot start its signal thread\n", stderr);
+}
+
+JVM_EXPORT jint JVM_FindSignal(const char* name) { return os::signal_number(name); }
+JVM_EXPORT jboolean JVM_RaiseSignal(jint signal) { return os::raise_signal(signal); }
+
+JVM_EXPORT void* JVM_RegisterSignal(jint signal, void* handler) {
+  return pointer_at<void>(os::set_disposition(signal, address_of(handler)).value_or(~Address{0}));
+}
+
+}  // namespace carafe::jdk
