@@ -2,10 +2,10 @@
 // the answer is no; anything else throws.
 #include "jdk-lib/support.h"
 
-#define UNWRITTEN(function)               \
+#define UNWRITTEN(function)                  \
   JVM_EXPORT jobject function(JNIEnv* env) { \
-    throw_unwritten(env, #function);      \
-    return nullptr;                       \
+    throw_unwritten(env, #function);         \
+    return nullptr;                          \
   }
 
 namespace carafe::jdk {

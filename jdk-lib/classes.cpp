@@ -23,7 +23,9 @@ std::vector<Nesting> nestings_of(Class* klass) {
   return all;
 }
 
-bool names(Class* owner, u16 index, Class* klass) { return index != 0 && owner->file.class_name(index) == klass->file.name(); }
+bool names(Class* owner, u16 index, Class* klass) {
+  return index != 0 && owner->file.class_name(index) == klass->file.name();
+}
 
 std::optional<Nesting> own_nesting(Class* klass) {
   for (Nesting nesting : nestings_of(klass)) {

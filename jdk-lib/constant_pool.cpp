@@ -86,8 +86,9 @@ POOL_FUNCTION(jobject, FieldAt) { return member_at(env, pool, index, {Tag::Field
 POOL_FUNCTION(jobject, FieldAtIfLoaded) { return member_at(env, pool, index, {Tag::Fieldref}, false); }
 
 POOL_FUNCTION(jbyte, TagAt) {
-  return with_constant(env, pool, index, {},
-                       [&](Thread&, Class* owner) { return Result<jbyte>(static_cast<jbyte>(owner->file.tag(index))); });
+  return with_constant(env, pool, index, {}, [&](Thread&, Class* owner) {
+    return Result<jbyte>(static_cast<jbyte>(owner->file.tag(index)));
+  });
 }
 
 POOL_FUNCTION(jstring, UTF8At) {

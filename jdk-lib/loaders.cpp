@@ -10,7 +10,9 @@ namespace {
 constexpr int kNestmateClass = 0x1, kHiddenClass = 0x2, kVmAnnotations = 0x8;
 
 Name name_or_empty(const char* text) { return text != nullptr ? text : Name(); }
-Bytes bytes_at(const jbyte* bytes, jsize length) { return {reinterpret_cast<const u8*>(bytes), static_cast<size_t>(length)}; }
+Bytes bytes_at(const jbyte* bytes, jsize length) {
+  return {reinterpret_cast<const u8*>(bytes), static_cast<size_t>(length)};
+}
 
 }  // namespace
 
@@ -70,7 +72,8 @@ JVM_EXPORT jclass JVM_LookupDefineClass(JNIEnv* env, jclass lookup, const char* 
     if ((options & kNestmateClass) != 0) definition.nest_host = TRY(nest_host_of(thread, host));
     Class* klass = TRY(define_class(thread, *host->loader, bytes_at(bytes, length), definition));
     if (klass->package != host->package) {
-      return raise(thread, errors::kIllegalArgumentException, "Lookup class and defined class are in different packages");
+      return raise(thread, errors::kIllegalArgumentException,
+                   "Lookup class and defined class are in different packages");
     }
     TRY(initialize != 0 ? initialize_class(thread, klass) : link_class(thread, klass));
     return klass;

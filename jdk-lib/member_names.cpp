@@ -64,7 +64,8 @@ void bind_method(Handle<> member, Class* named, Method* method, bool is_special)
 Result<void> resolve_as_field(Thread& thread, Handle<> member, Class* from, Class* named, Name name, Name descriptor) {
   Field* field = TRY(resolve_field(thread, nullptr, named, name, descriptor));
   if (from != nullptr && !impose_constraints(descriptor, *from->loader, *field->holder->loader).empty()) {
-    return raise(thread, errors::kLinkageError, concat("loader constraint violation: when resolving field \"", name, '"'));
+    return raise(thread, errors::kLinkageError,
+                 concat("loader constraint violation: when resolving field \"", name, '"'));
   }
   bind_field(member, *field, kind_of(member.get()) >= ReferenceKind::PutField);
   return {};
@@ -72,7 +73,8 @@ Result<void> resolve_as_field(Thread& thread, Handle<> member, Class* from, Clas
 
 Result<void> resolve_as_method(Thread& thread, Handle<> member, Class* from, Class* named, Name name, Name descriptor) {
   ReferenceKind kind = kind_of(member.get());
-  bool as_interface = kind == ReferenceKind::InvokeInterface || (kind != ReferenceKind::InvokeVirtual && named->is_interface());
+  bool as_interface =
+      kind == ReferenceKind::InvokeInterface || (kind != ReferenceKind::InvokeVirtual && named->is_interface());
   Method* method = TRY(resolve_method(thread, from, named, name, descriptor, as_interface));
   if (method->polymorphic == Polymorphic::No && lookup_polymorphic_method(named, name) != nullptr) {
     return raise(thread, errors::kNoSuchMethodError, "method resolution failed");
@@ -107,8 +109,10 @@ Result<void> resolve_member(Thread& thread, Handle<> member, Class* from) {
 jobject resolve(JNIEnv* env, jclass /*holder*/, jobject member, jclass caller, jint /*mode*/, jboolean is_speculative) {
   return in_vm(env, [&](Thread& thread) -> Handle<> {
     if (known::member_target(object_of(member)).method != nullptr) return handle_of(member);
-    if (resolve_member(thread, handle_of(member), caller != nullptr ? class_of(caller) : nullptr).ok()) return handle_of(member);
-    if (is_speculative != 0 && is_instance(thread.pending_exception, known::linkage_error_class)) thread.take_exception();
+    if (resolve_member(thread, handle_of(member), caller != nullptr ? class_of(caller) : nullptr).ok())
+      return handle_of(member);
+    if (is_speculative != 0 && is_instance(thread.pending_exception, known::linkage_error_class))
+      thread.take_exception();
     return {};
   });
 }
@@ -133,7 +137,8 @@ void expand(JNIEnv* env, jclass /*holder*/, jobject reference) {
     if (method == nullptr) return raise(thread, errors::kInternalError, "nothing to expand");
     if (member_holder.get(member.get()) == nullptr) member_holder.set(member, method->holder->mirror());
     if (member_name.get(member.get()) == nullptr) member_name.set(member, TRY(intern(thread, method->name())));
-    if (member_type.get(member.get()) == nullptr) member_type.set(member, TRY(make_string(thread, method->descriptor())));
+    if (member_type.get(member.get()) == nullptr)
+      member_type.set(member, TRY(make_string(thread, method->descriptor())));
     return {};
   });
 }
@@ -153,7 +158,8 @@ jobject member_info(JNIEnv* env, jclass /*holder*/, jobject reference) {
     CallTarget target = known::member_target(member.get());
     bool has_index = is_field(member.get()) || target.dispatch != Dispatch::Direct;
     Handle<> index = thread.handle(TRY(box(thread, Type::Long, Value(has_index ? i64{target.index} : i64{-1}))));
-    return make_object_array(thread, {index, is_field(member.get()) ? thread.handle(member_holder.get(member.get())) : member});
+    return make_object_array(thread,
+                             {index, is_field(member.get()) ? thread.handle(member_holder.get(member.get())) : member});
   });
 }
 

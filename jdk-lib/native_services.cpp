@@ -12,9 +12,8 @@ namespace carafe::jdk {
 JVM_EXPORT void* JVM_LoadLibrary(const char* path, jboolean throws) {
   Result<void*, std::string> library = os::load_library(path);
   if (!library.ok() && throws != 0) {
-    in_vm(current_env(), [&](Thread& thread) {
-      raise(thread, errors::kUnsatisfiedLinkError, concat(path, ": ", library.error()));
-    });
+    in_vm(current_env(),
+          [&](Thread& thread) { raise(thread, errors::kUnsatisfiedLinkError, concat(path, ": ", library.error())); });
   }
   return std::move(library).value_or(nullptr);
 }
@@ -70,7 +69,8 @@ jobject make_counter(JNIEnv* env, const void* initial, size_t used, size_t size)
   return env->NewDirectByteBuffer(memory, static_cast<jlong>(size));
 }
 
-jobject create_long(JNIEnv* env, jobject /*perf*/, jstring /*name*/, jint /*variability*/, jint /*units*/, jlong value) {
+jobject create_long(JNIEnv* env, jobject /*perf*/, jstring /*name*/, jint /*variability*/, jint /*units*/,
+                    jlong value) {
   return make_counter(env, &value, sizeof value, sizeof value);
 }
 

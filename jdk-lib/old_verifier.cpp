@@ -24,7 +24,9 @@ const char* copy_of(Name text) {
   return copy;
 }
 
-const char* member_class_name(const ClassFile& file, jint index) { return copy_of(file.class_name(file.member_class(index))); }
+const char* member_class_name(const ClassFile& file, jint index) {
+  return copy_of(file.class_name(file.member_class(index)));
+}
 
 }  // namespace
 
@@ -70,9 +72,15 @@ JVM_EXPORT const char* JVM_GetClassNameUTF(JNIEnv* env, jclass mirror) {
   return copy_of(klass.has_file() ? klass.file.name() : klass.name);
 }
 
-JVM_EXPORT jint JVM_GetClassCPEntriesCount(JNIEnv* env, jclass mirror) { return class_at(env, mirror).file.index().constant_count; }
-JVM_EXPORT jint JVM_GetClassFieldsCount(JNIEnv* env, jclass mirror) { return class_at(env, mirror).file.index().field_count; }
-JVM_EXPORT jint JVM_GetClassMethodsCount(JNIEnv* env, jclass mirror) { return class_at(env, mirror).file.index().method_count; }
+JVM_EXPORT jint JVM_GetClassCPEntriesCount(JNIEnv* env, jclass mirror) {
+  return class_at(env, mirror).file.index().constant_count;
+}
+JVM_EXPORT jint JVM_GetClassFieldsCount(JNIEnv* env, jclass mirror) {
+  return class_at(env, mirror).file.index().field_count;
+}
+JVM_EXPORT jint JVM_GetClassMethodsCount(JNIEnv* env, jclass mirror) {
+  return class_at(env, mirror).file.index().method_count;
+}
 
 JVM_EXPORT void JVM_GetClassCPTypes(JNIEnv* env, jclass mirror, u8* tags) {
   const ClassFile& file = class_at(env, mirror).file;
@@ -95,10 +103,10 @@ JVM_EXPORT jint JVM_GetFieldIxModifiers(JNIEnv* env, jclass mirror, jint index) 
   return modifiers_of(class_at(env, mirror).fields[index]);
 }
 
-#define ABOUT_CONSTANT(name, answer)                                           \
+#define ABOUT_CONSTANT(name, answer)                                                    \
   JVM_EXPORT const char* JVM_GetCP##name##UTF(JNIEnv* env, jclass mirror, jint index) { \
-    const ClassFile& file = class_at(env, mirror).file;                        \
-    return answer;                                                             \
+    const ClassFile& file = class_at(env, mirror).file;                                 \
+    return answer;                                                                      \
   }
 
 ABOUT_CONSTANT(ClassName, copy_of(file.class_name(index)))
@@ -108,10 +116,10 @@ ABOUT_CONSTANT(MethodName, copy_of(file.member(index).name))
 ABOUT_CONSTANT(FieldSignature, copy_of(file.member(index).descriptor))
 ABOUT_CONSTANT(MethodSignature, copy_of(file.member(index).descriptor))
 
-#define ABOUT_METHOD(type, name, answer)                          \
+#define ABOUT_METHOD(type, name, answer)                               \
   JVM_EXPORT type JVM_##name(JNIEnv* env, jclass mirror, jint index) { \
-    const Method& method = class_at(env, mirror).methods[index];  \
-    return answer;                                                \
+    const Method& method = class_at(env, mirror).methods[index];       \
+    return answer;                                                     \
   }
 
 ABOUT_METHOD(const char*, GetMethodIxNameUTF, copy_of(method.name()))
@@ -121,8 +129,10 @@ ABOUT_METHOD(jint, GetMethodIxArgsSize, method.argument_slots)
 ABOUT_METHOD(jint, GetMethodIxLocalsCount, method.info->max_locals)
 ABOUT_METHOD(jint, GetMethodIxMaxStack, method.info->max_stack)
 ABOUT_METHOD(jint, GetMethodIxByteCodeLength, method.info->code_length)
-ABOUT_METHOD(jint, GetMethodIxExceptionTableLength, method.info->code != 0 ? method.holder->file.handler_count(*method.info) : 0)
-ABOUT_METHOD(jint, GetMethodIxExceptionsCount, static_cast<jint>(Attributes(&method).constants("Exceptions", kAlways).size()))
+ABOUT_METHOD(jint, GetMethodIxExceptionTableLength,
+             method.info->code != 0 ? method.holder->file.handler_count(*method.info) : 0)
+ABOUT_METHOD(jint, GetMethodIxExceptionsCount,
+             static_cast<jint>(Attributes(&method).constants("Exceptions", kAlways).size()))
 ABOUT_METHOD(jboolean, IsConstructorIx, method.is_constructor())
 
 JVM_EXPORT jboolean JVM_IsVMGeneratedMethodIx(JNIEnv* /*env*/, jclass /*mirror*/, jint /*index*/) { return JNI_FALSE; }

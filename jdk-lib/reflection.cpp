@@ -16,7 +16,8 @@ struct Reflected {
   LibraryClass klass;
   LibraryField<> holder{"clazz"}, name{"name"}, signature{"signature"}, annotations{"annotations"};
   LibraryField<i32> slot{"slot"}, modifiers{"modifiers"};
-  LibraryField<> parameters{"parameterTypes"}, exceptions{"exceptionTypes"}, parameter_annotations{"parameterAnnotations"};
+  LibraryField<> parameters{"parameterTypes"}, exceptions{"exceptionTypes"},
+      parameter_annotations{"parameterAnnotations"};
 };
 
 constinit Reflected methods("java/lang/reflect/Method"), constructors("java/lang/reflect/Constructor"),
@@ -55,7 +56,8 @@ Result<Object*> declared(Thread& thread, jclass mirror, std::span<Member> Class:
   for (Member& member : klass->*members) {
     if ((!public_only || member.is(kPublic)) && is_wanted(member)) chosen.push_back(&member);
   }
-  return make_array(thread, TRY(kind.klass.get(thread)), chosen, [&](Member* member) { return reflect(thread, member); });
+  return make_array(thread, TRY(kind.klass.get(thread)), chosen,
+                    [&](Member* member) { return reflect(thread, member); });
 }
 
 /// `entry` is a record_component_info (JVMS 4.7.30).
@@ -172,11 +174,13 @@ JVM_EXPORT jobjectArray JVM_GetClassDeclaredFields(JNIEnv* env, jclass mirror, j
 }
 
 JVM_EXPORT jbyteArray JVM_GetFieldTypeAnnotations(JNIEnv* env, jobject field) {
-  return in_vm(env, [&](Thread& thread) { return Attributes(reflected_field(object_of(field))).type_annotations(thread); });
+  return in_vm(env,
+               [&](Thread& thread) { return Attributes(reflected_field(object_of(field))).type_annotations(thread); });
 }
 
 JVM_EXPORT jbyteArray JVM_GetMethodTypeAnnotations(JNIEnv* env, jobject method) {
-  return in_vm(env, [&](Thread& thread) { return Attributes(reflected_method(object_of(method))).type_annotations(thread); });
+  return in_vm(
+      env, [&](Thread& thread) { return Attributes(reflected_method(object_of(method))).type_annotations(thread); });
 }
 
 JVM_EXPORT jobjectArray JVM_GetMethodParameters(JNIEnv* env, jobject executable) {
@@ -186,8 +190,9 @@ JVM_EXPORT jobjectArray JVM_GetMethodParameters(JNIEnv* env, jobject executable)
     std::vector<const u8*> entries;
     for (size_t at = 1; at + 4 <= table->size(); at += 4) entries.push_back(&(*table)[at]);
     i32 position = 0;
-    return make_array(thread, TRY(parameter_class.get(thread)), entries,
-                      [&](const u8* entry) { return reflect_parameter(thread, handle_of(executable), entry, position++); });
+    return make_array(thread, TRY(parameter_class.get(thread)), entries, [&](const u8* entry) {
+      return reflect_parameter(thread, handle_of(executable), entry, position++);
+    });
   });
 }
 

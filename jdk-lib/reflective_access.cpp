@@ -11,7 +11,9 @@ namespace {
 
 constexpr size_t kMostDimensions = 255;
 
-Thrown raise_mismatch(Thread& thread) { return raise(thread, errors::kIllegalArgumentException, "argument type mismatch"); }
+Thrown raise_mismatch(Thread& thread) {
+  return raise(thread, errors::kIllegalArgumentException, "argument type mismatch");
+}
 
 /// A widening primitive conversion (JLS 5.1.2), or none.
 Result<Value> widen(Thread& thread, Value value, Type from, Type to) {

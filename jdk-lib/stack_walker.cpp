@@ -73,8 +73,9 @@ JVM_EXPORT jobject JVM_CallStackWalk(JNIEnv* env, jobject stream, jint mode, jin
     Walk walk(thread);
     walk.skip_own_frames(walker_class, skipped);
     jint count = TRY(walk.fill(thread, mode, handle_of<ObjectArray>(infos), start, size));
-    return TRY(call_method(thread, walker_class->find_method("doStackWalk", "(JIIII)Ljava/lang/Object;"),
-                           {handle_of(stream), static_cast<i64>(address_of(&walk)), skipped, count, start, start + count}))
+    return TRY(call_method(
+                   thread, walker_class->find_method("doStackWalk", "(JIIII)Ljava/lang/Object;"),
+                   {handle_of(stream), static_cast<i64>(address_of(&walk)), skipped, count, start, start + count}))
         .object();
   });
 }

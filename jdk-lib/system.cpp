@@ -37,7 +37,9 @@ Result<std::vector<std::string>> all_properties(Thread& thread) {
   add("java.home", settings().home);
   add("java.class.path", "");
   add("java.library.path", os::library_search_path());
-  add("java.vm.info", hooks.compiler == nullptr ? "interpreted mode" : flags.compile_first ? "compiled mode" : "mixed mode");
+  add("java.vm.info", hooks.compiler == nullptr ? "interpreted mode"
+                      : flags.compile_first     ? "compiled mode"
+                                                : "mixed mode");
   if (hooks.compiler != nullptr) add("sun.management.compiler", "Carafe 64-Bit Compiler");
   std::string boot_libraries = os::library_folder(settings().home);
   for (const auto& [name, value] : settings().properties) {
@@ -139,9 +141,8 @@ JVM_EXPORT jlong JVM_MaxObjectInspectionAge() {
 JVM_EXPORT jlong JVM_MaxMemory() { return static_cast<jlong>(heap::max_bytes()); }
 JVM_EXPORT jlong JVM_TotalMemory() { return static_cast<jlong>(heap::committed_bytes()); }
 JVM_EXPORT jlong JVM_FreeMemory() {
-  return in_vm(current_env(), [](Thread&) {
-    return std::max<jlong>(0, JVM_TotalMemory() - static_cast<jlong>(heap::used_bytes()));
-  });
+  return in_vm(current_env(),
+               [](Thread&) { return std::max<jlong>(0, JVM_TotalMemory() - static_cast<jlong>(heap::used_bytes())); });
 }
 
 JVM_EXPORT jint JVM_ActiveProcessorCount() {

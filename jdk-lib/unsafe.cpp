@@ -87,7 +87,8 @@ void set_memory(JNIEnv* env, jobject /*unsafe*/, jobject base, jlong offset, jlo
   in_vm(env, [&](Thread&) { std::memset(place(base, offset), value, bytes); });
 }
 
-void copy_memory(JNIEnv* env, jobject /*unsafe*/, jobject source, jlong source_at, jobject target, jlong target_at, jlong bytes) {
+void copy_memory(JNIEnv* env, jobject /*unsafe*/, jobject source, jlong source_at, jobject target, jlong target_at,
+                 jlong bytes) {
   in_vm(env, [&](Thread&) { std::memmove(place(target, target_at), place(source, source_at), bytes); });
 }
 
@@ -96,7 +97,8 @@ void copy_swapping(JNIEnv* env, jobject /*unsafe*/, jobject source, jlong source
   in_vm(env, [&](Thread&) {
     u8* start = place(target, target_at);
     std::memmove(start, place(source, source_at), bytes);
-    for (u8* element = start; element < start + bytes; element += element_size) std::reverse(element, element + element_size);
+    for (u8* element = start; element < start + bytes; element += element_size)
+      std::reverse(element, element + element_size);
   });
 }
 
@@ -195,13 +197,15 @@ void park_thread(JNIEnv* env, jobject /*unsafe*/, jboolean is_absolute, jlong ti
 
 void unpark_thread(JNIEnv* env, jobject /*unsafe*/, jobject java_thread) {
   in_vm(env, [&](Thread&) {
-    Thread* target = is_instance(object_of(java_thread), known::thread_class) ? carafe::thread_of(object_of(java_thread)) : nullptr;
+    Thread* target =
+        is_instance(object_of(java_thread), known::thread_class) ? carafe::thread_of(object_of(java_thread)) : nullptr;
     if (target != nullptr) target->park_permit.unpark();
   });
 }
 
 jint load_average(JNIEnv* env, jobject /*unsafe*/, jdoubleArray averages, jint count) {
-  return in_vm(env, [&](Thread&) { return os::load_averages(object_of<ArrayOf<double>>(averages)->elements().data(), count); });
+  return in_vm(
+      env, [&](Thread&) { return os::load_averages(object_of<ArrayOf<double>>(averages)->elements().data(), count); });
 }
 
 bool is_accessing_scoped_memory(const Thread& thread) {
@@ -233,35 +237,35 @@ void close_scope(JNIEnv* env, jobject /*self*/, jobject /*session*/, jobject /*e
 }  // namespace
 
 Builtins unsafe_builtins() {
-#define ACCESS(name, type)                                                                                  \
-  {"get" #name, get<type, __ATOMIC_RELAXED>}, {"put" #name, put<type, __ATOMIC_RELAXED>},                   \
+#define ACCESS(name, type)                                                                \
+  {"get" #name, get<type, __ATOMIC_RELAXED>}, {"put" #name, put<type, __ATOMIC_RELAXED>}, \
       {"get" #name "Volatile", get<type, __ATOMIC_SEQ_CST>}, {"put" #name "Volatile", put<type, __ATOMIC_SEQ_CST>},
 #define PRIMITIVE_ACCESS(name, stored, letter, keyword) ACCESS(name, j##keyword)
 #define ATOMIC(name, type) \
   {"compareAndSet" #name, compare_and_set<type>}, {"compareAndExchange" #name, compare_and_exchange<type>},
-  static const Builtin table[] = {
-      {"fullFence", full_fence},
-      {"allocateMemory0", allocate_memory},
-      {"reallocateMemory0", reallocate_memory},
-      {"freeMemory0", free_memory},
-      {"setMemory0", set_memory},
-      {"copyMemory0", copy_memory},
-      {"copySwapMemory0", copy_swapping},
-      {"objectFieldOffset0", instance_field_offset},
-      {"objectFieldOffset1", named_field_offset},
-      {"staticFieldOffset0", static_field_offset},
-      {"staticFieldBase0", static_field_base},
-      {"arrayBaseOffset0", array_base},
-      {"arrayIndexScale0", array_scale},
-      {"shouldBeInitialized0", should_be_initialized},
-      {"ensureClassInitialized0", ensure_initialized},
-      {"allocateInstance", allocate},
-      {"defineClass0", define},
-      {"throwException", throw_exception},
-      {"park", park_thread},
-      {"unpark", unpark_thread},
-      {"getLoadAverage0", load_average},
-      CARAFE_PRIMITIVES(PRIMITIVE_ACCESS) ACCESS(Reference, jobject) ATOMIC(Int, jint) ATOMIC(Long, jlong) ATOMIC(Reference, jobject)};
+  static const Builtin table[] = {{"fullFence", full_fence},
+                                  {"allocateMemory0", allocate_memory},
+                                  {"reallocateMemory0", reallocate_memory},
+                                  {"freeMemory0", free_memory},
+                                  {"setMemory0", set_memory},
+                                  {"copyMemory0", copy_memory},
+                                  {"copySwapMemory0", copy_swapping},
+                                  {"objectFieldOffset0", instance_field_offset},
+                                  {"objectFieldOffset1", named_field_offset},
+                                  {"staticFieldOffset0", static_field_offset},
+                                  {"staticFieldBase0", static_field_base},
+                                  {"arrayBaseOffset0", array_base},
+                                  {"arrayIndexScale0", array_scale},
+                                  {"shouldBeInitialized0", should_be_initialized},
+                                  {"ensureClassInitialized0", ensure_initialized},
+                                  {"allocateInstance", allocate},
+                                  {"defineClass0", define},
+                                  {"throwException", throw_exception},
+                                  {"park", park_thread},
+                                  {"unpark", unpark_thread},
+                                  {"getLoadAverage0", load_average},
+                                  CARAFE_PRIMITIVES(PRIMITIVE_ACCESS) ACCESS(Reference, jobject) ATOMIC(Int, jint)
+                                      ATOMIC(Long, jlong) ATOMIC(Reference, jobject)};
   return table;
 }
 

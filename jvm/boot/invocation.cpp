@@ -18,16 +18,9 @@ namespace {
 enum class Life : u8 { NotCreated, Starting, Running, Ended };
 std::atomic<Life> life = Life::NotCreated;
 
-bool is_supported(jint version) {
-  constexpr jint kVersions[] = {JNI_VERSION_1_1, JNI_VERSION_1_2, JNI_VERSION_1_4, JNI_VERSION_1_6,
-                                JNI_VERSION_1_8, JNI_VERSION_9,   JNI_VERSION_10,  JNI_VERSION_19,
-                                JNI_VERSION_20,  JNI_VERSION_21,  JNI_VERSION_24};
-  return std::ranges::count(kVersions, version) != 0;
-}
-
 Result<void> give_java_thread(Thread& thread, const JavaVMAttachArgs* arguments, bool is_daemon) {
   HandleMark mark(thread);
-  bool has_arguments = arguments != nullptr && is_supported(arguments->version);
+  bool has_arguments = arguments != nullptr && is_supported_jni_version(arguments->version);
   Handle<> name, group;
   if (has_arguments && arguments->name != nullptr)
     name = thread.handle(TRY(make_string(thread, Name(arguments->name))));
@@ -64,7 +57,7 @@ jint detach(JavaVM* /*vm*/) {
 jint get_env(JavaVM* /*vm*/, void** env, jint version) {
   *env = nullptr;
   if (Thread::current() == nullptr || life == Life::Ended) return JNI_EDETACHED;
-  if (!is_supported(version)) return JNI_EVERSION;
+  if (!is_supported_jni_version(version)) return JNI_EVERSION;
   *env = env_of(*Thread::current());
   return JNI_OK;
 }
@@ -104,7 +97,7 @@ JNIEXPORT jint JNICALL JNI_GetDefaultJavaVMInitArgs(void* arguments) {
     jint check_source, native_stack_size, java_stack_size;
   };
   auto* first = static_cast<FirstVersion*>(arguments);
-  if (first->version != JNI_VERSION_1_1) return is_supported(first->version) ? JNI_OK : JNI_ERR;
+  if (first->version != JNI_VERSION_1_1) return is_supported_jni_version(first->version) ? JNI_OK : JNI_ERR;
   first->version = JNI_VERSION_1_2;
   first->java_stack_size = static_cast<jint>(flags.thread_stack_kilobytes * KB);
   return JNI_ERR;
@@ -112,7 +105,7 @@ JNIEXPORT jint JNICALL JNI_GetDefaultJavaVMInitArgs(void* arguments) {
 
 JNIEXPORT jint JNICALL JNI_CreateJavaVM(JavaVM** vm, void** env, void* arguments) {
   const auto& options = *static_cast<JavaVMInitArgs*>(arguments);
-  if (!is_supported(options.version) || options.version == JNI_VERSION_1_1) return JNI_EVERSION;
+  if (!is_supported_jni_version(options.version) || options.version == JNI_VERSION_1_1) return JNI_EVERSION;
   if (Life fresh = Life::NotCreated; !life.compare_exchange_strong(fresh, Life::Starting)) {
     return fresh == Life::Ended ? JNI_ERR : JNI_EEXIST;
   }

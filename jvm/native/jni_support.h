@@ -5,6 +5,7 @@
 
 #include <jni.h>
 
+#include <algorithm>
 #include <type_traits>
 
 #include "model/class.h"
@@ -14,6 +15,13 @@ namespace carafe {
 
 inline Thread& thread_of(JNIEnv* env) { return *reinterpret_cast<Thread*>(env); }
 inline JNIEnv* env_of(Thread& thread) { return reinterpret_cast<JNIEnv*>(&thread); }
+
+inline bool is_supported_jni_version(jint version) {
+  constexpr jint kVersions[] = {JNI_VERSION_1_1, JNI_VERSION_1_2, JNI_VERSION_1_4, JNI_VERSION_1_6,
+                                JNI_VERSION_1_8, JNI_VERSION_9,   JNI_VERSION_10,  JNI_VERSION_19,
+                                JNI_VERSION_20,  JNI_VERSION_21,  JNI_VERSION_24};
+  return std::ranges::count(kVersions, version) != 0;
+}
 
 /// A local, global or weak reference, seen as a handle. All that follows needs the thread to be Running.
 template <class T = Object>

@@ -39,7 +39,7 @@ Result<void*> look_up(Thread& thread, Method* method) {
   std::string short_name = concat("Java_", mangle(method->holder->name), '_', mangle(method->name()));
   for (const std::string& name :
        {short_name, concat(short_name, "__", mangle(descriptor.substr(1, descriptor.rfind(')') - 1)))}) {
-    if (void* function = TRY(native_hooks.find_symbol(thread, method->holder, name.c_str()))) return function;
+    if (void* function = TRY(native_hooks.find_symbol(thread, method, name.c_str()))) return function;
   }
   return raise(thread, errors::kUnsatisfiedLinkError, concat('\'', method->external_name(), '\''));
 }

@@ -10,8 +10,8 @@ namespace carafe {
 struct NativeHooks {
   /// A JNI function that the VM itself supplies for a method of the boot loader, or null. No safepoint.
   void* (*find_builtin)(const Method& method);
-  /// A symbol of the libraries loaded for this class's loader, or null.
-  Result<void*> (*find_symbol)(Thread& thread, Class* holder, const char* name);
+  /// A symbol of the libraries loaded for the loader of this method's class, or null.
+  Result<void*> (*find_symbol)(Thread& thread, Method* method, const char* name);
   /// The class whose loader FindClass uses when a library's JNI_OnLoad or JNI_OnUnload calls it from this method;
   /// for any other method, its own holder.
   Result<Class*> (*context_class)(Thread& thread, Method* caller);

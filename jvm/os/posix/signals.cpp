@@ -84,7 +84,8 @@ std::optional<Disposition> set_disposition(int signal, Disposition disposition) 
   if (is_shutdown(signal) && is_reduced) return std::nullopt;
   if (is_shutdown(signal) && is_ignored(signal)) return kIgnoredSignal;
   void (*earlier)(int) = action_of(signal).sa_handler;
-  if (!install(signal, disposition == kQueuedSignal ? enqueue : pointer_at<void(int)>(disposition))) return std::nullopt;
+  if (!install(signal, disposition == kQueuedSignal ? enqueue : pointer_at<void(int)>(disposition)))
+    return std::nullopt;
   return earlier == enqueue ? kQueuedSignal : reinterpret_cast<Disposition>(earlier);
 }
 
