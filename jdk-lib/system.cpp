@@ -50,7 +50,7 @@ Result<std::vector<std::string>> all_properties(Thread& thread) {
   add("sun.boot.library.path", boot_libraries);
   add("java.vm.name", "Carafe 64-Bit Server VM");
   add("java.vm.vendor", "Carafe");
-  add("java.vm.version", TRY(library_version(thread, "VERSION_STRING")));
+  add("java.vm.version", TRY(library_version(thread, "java_runtime_version")));
   add("java.vm.specification.name", "Java Virtual Machine Specification");
   add("java.vm.specification.vendor", "Oracle Corporation");
   add("java.vm.specification.version", TRY(library_version(thread, "VERSION_SPECIFICATION")));
