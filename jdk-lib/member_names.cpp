@@ -76,7 +76,7 @@ Result<void> resolve_as_method(Thread& thread, Handle<> member, Class* from, Cla
   bool as_interface =
       kind == ReferenceKind::InvokeInterface || (kind != ReferenceKind::InvokeVirtual && named->is_interface());
   Method* method = TRY(resolve_method(thread, from, named, name, descriptor, as_interface));
-  if (method->polymorphic == Polymorphic::No && lookup_polymorphic_method(named, name) != nullptr) {
+  if (method == lookup_polymorphic_method(named, name)) {
     return raise(thread, errors::kNoSuchMethodError, "method resolution failed");
   }
   if (method->is(kStatic) != (kind == ReferenceKind::InvokeStatic)) {

@@ -62,7 +62,7 @@ void Generator::load_constant() {
 
 void Generator::local_access(Op op, bool is_wide) {
   const OpInfo& info = info_of(op);
-  const u8 code[] = {static_cast<u8>(op), 0};
+  const u8 code[4] = {static_cast<u8>(op)};
   Mem local = qword_ptr(rbp, local_offset(Instruction(code, 0).local()));
   if (info.length > 1) {
     if (is_wide) {

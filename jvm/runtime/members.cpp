@@ -185,8 +185,11 @@ Result<Method*> resolve_method(Thread& thread, Class* from, Class* named, Name n
                  concat("Found ", as_interface ? "class " : "interface ", named->external_name(), ", but ",
                         as_interface ? "interface" : "class", " was expected"));
   }
+  // VarHandle's subclasses have static methods named like its access methods.
+  Method* method = lookup_method(named, name, descriptor);
   Method* polymorphic = lookup_polymorphic_method(named, name);
-  Method* method = polymorphic != nullptr ? polymorphic : lookup_method(named, name, descriptor);
+  if (method == nullptr) method = polymorphic;
+  if (method != polymorphic) polymorphic = nullptr;
   if (method == nullptr || (name == "<init>" && method->holder != named)) {
     return raise(thread, errors::kNoSuchMethodError,
                  concat('\'', external_method(named->name, name, descriptor), '\''));
