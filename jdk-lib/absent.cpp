@@ -10,12 +10,12 @@
 
 namespace carafe::jdk {
 
-// HotSpot's class data sharing. With no archive, there is nothing to take from one.
+// HotSpot's class data sharing. Of its hooks, only those in start_up_objects.cpp are used.
 JVM_EXPORT jint JVM_GetCDSConfigStatus() { return 0; }
 JVM_EXPORT jlong JVM_GetRandomSeedForDumping() { return 0; }
-JVM_EXPORT void JVM_InitializeFromArchive(JNIEnv* /*env*/, jclass /*mirror*/) {}
+
 JVM_EXPORT jboolean JVM_NeedsClassInitBarrierForCDS(JNIEnv* /*env*/, jclass /*mirror*/) { return JNI_FALSE; }
-UNWRITTEN(JVM_DefineArchivedModules)
+
 UNWRITTEN(JVM_DumpClassListToFile)
 UNWRITTEN(JVM_DumpDynamicArchive)
 UNWRITTEN(JVM_LogLambdaFormInvoker)

@@ -4,9 +4,13 @@
 
 #include <map>
 
+#include "base/flags.h"
+#include "base/records.h"
 #include "classfile/descriptor.h"
 #include "jdk-lib/support.h"
 #include "os/libraries.h"
+#include "os/memory.h"
+#include "os/stored_files.h"
 #include "os/system.h"
 
 namespace carafe::jdk {
@@ -23,20 +27,58 @@ class Image {
     std::string path = home + "/lib/modules";
     jint error = 0;
     image_ = open(path.c_str(), &error);
-    if (image_ == nullptr) return Failure{"cannot read the class library " + path};
+    std::optional<os::File> file = os::File::open(path, os::File::Mode::Read);
+    if (file) mapped_ = file->map();
+    if (image_ == nullptr || mapped_.empty()) return Failure{"cannot read the class library " + path};
     return {};
   }
 
-  std::optional<std::vector<u8>> read(const std::string& module, const std::string& file) const {
+  std::optional<FoundClass> read(const std::string& module, const std::string& file) const {
     jlong size = 0;
     jlong location = find_(image_, module.c_str(), "", file.c_str(), &size);
     if (location == 0) return std::nullopt;
-    std::vector<u8> bytes(size);
-    read_(image_, location, bytes.data(), size);
-    return bytes;
+    FoundClass found;
+    found.from_image = true;
+    if (flags.print_class_loading) found.source = "jrt:/" + module;
+    if (std::optional<u64> offset = stored_at(location)) {
+      found.bytes = mapped_.subspan(*offset, size);
+    } else {
+      found.owned.resize(size);
+      read_(image_, location, found.owned.data(), size);
+      found.bytes = found.owned;
+    }
+    return found;
+  }
+
+  /// The header counts and sizes all that the image holds, and the file's end is the last of its contents.
+  u64 identity() const {
+    return hash_bytes(mapped_.first(sizeof(Header)), hash_bytes(mapped_.last(os::kPageSize), mapped_.size()));
   }
 
  private:
+  /// The format of jdk.internal.jimage: this header, two tables of `table_length` words, the locations, the strings,
+  /// and then the resources.
+  struct Header {
+    u32 magic, version, flags, resource_count, table_length, locations_size, strings_size;
+  };
+
+  /// Where a resource's bytes are in the file, unless they are compressed. The reader itself only copies them out.
+  std::optional<u64> stored_at(u64 location) const {
+    constexpr u8 kOffset = 5, kCompressedSize = 6;
+    const auto& header = *reinterpret_cast<const Header*>(mapped_.data());
+    u64 locations = sizeof header + 2 * sizeof(u32) * header.table_length, offset = 0;
+    // Each attribute is a byte with its kind and length, and then a big-endian value. Kind 0 ends them.
+    for (const u8* at = &mapped_[locations + location]; *at >> 3 != 0;) {
+      u8 kind = *at >> 3;
+      u64 value = 0;
+      for (int left = (*at++ & 7) + 1; left > 0; left--) value = value << 8 | *at++;
+      if (kind == kCompressedSize && value != 0) return std::nullopt;
+      if (kind == kOffset) offset = value;
+    }
+    return locations + header.locations_size + header.strings_size + offset;
+  }
+
+  Bytes mapped_;
   void* image_ = nullptr;
   jlong (*find_)(void* image, const char* module, const char* version, const char* name, jlong* size) = nullptr;
   jlong (*read_)(void* image, jlong location, u8* buffer, jlong size) = nullptr;
@@ -98,7 +140,13 @@ Result<void, std::string> open_boot_path() {
   return boot_path->image.open(settings().home);
 }
 
-std::optional<BootClass> find_boot_class(Name name) {
+std::optional<FoundClass> find_in_image(const std::string& module, Name name) {
+  return boot_path->image.read(module, concat(name, ".class"));
+}
+
+u64 image_identity() { return boot_path->image.identity(); }
+
+std::optional<FoundClass> find_boot_class(Name name) {
   const Module& module = module_for(package_of(name));
   std::string file = concat(name, ".class");
   if (auto found = boot_path->places.find(module.name); found != boot_path->places.end()) {
@@ -107,12 +155,13 @@ std::optional<BootClass> find_boot_class(Name name) {
       std::optional<std::vector<u8>> bytes = place.read(file);
       if (!bytes) continue;
       boot_path->package_locations.emplace(package_of(name), place.path());
-      return BootClass{std::move(*bytes), false, place.path()};
+      FoundClass file_found;
+      file_found.bytes = file_found.owned = std::move(*bytes);
+      file_found.source = place.path();
+      return file_found;
     }
   }
-  std::optional<std::vector<u8>> bytes = module.is_named() ? boot_path->image.read(module.name, file) : std::nullopt;
-  if (!bytes) return std::nullopt;
-  return BootClass{std::move(*bytes), true, "jrt:/" + module.name};
+  return module.is_named() ? boot_path->image.read(module.name, file) : std::nullopt;
 }
 
 std::string appended_location(Name package) {

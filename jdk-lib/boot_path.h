@@ -10,7 +10,11 @@
 namespace carafe::jdk {
 
 Result<void, std::string> open_boot_path();
-std::optional<BootClass> find_boot_class(Name name);
+std::optional<FoundClass> find_boot_class(Name name);
+/// A class of any module in the runtime image.
+std::optional<FoundClass> find_in_image(const std::string& module, Name name);
+/// Tells one runtime image from another.
+u64 image_identity();
 /// The appended folder or jar that has supplied a class of this package; empty if none has.
 std::string appended_location(Name package);
 

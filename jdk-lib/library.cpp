@@ -4,9 +4,12 @@
 #include <algorithm>
 
 #include "jdk-lib/boot_path.h"
+#include "jdk-lib/builtin_loaders.h"
+#include "jdk-lib/call_sites/call_sites.h"
 #include "jdk-lib/old_verifier.h"
 #include "jdk-lib/reflection.h"
 #include "jdk-lib/signals.h"
+#include "jdk-lib/start_up_objects.h"
 #include "jdk-lib/support.h"
 #include "native/native_methods.h"
 #include "os/libraries.h"
@@ -99,6 +102,8 @@ Result<void, std::string> open(Settings settings) {
   catch_signals();
   hooks.find_boot_class = find_boot_class;
   hooks.verify_old_class = verify_old_class;
+  hooks.load_directly = load_directly;
+  hooks.link_known_call_site = link_known_call_site;
   native_hooks = {.find_builtin = find_builtin,
                   .find_symbol = find_symbol,
                   .context_class = context_class,
@@ -120,7 +125,8 @@ Result<void> start(Thread& thread) {
   // The two errors are made where no initializer could run. The others form a cycle, which two threads must not enter.
   TRY(initialize_all(thread, {errors::kOutOfMemoryError, errors::kStackOverflowError, "java/lang/invoke/MethodHandle",
                               "java/lang/invoke/MemberName", "java/lang/invoke/MethodHandleNatives"}));
-  if (TRY(call_static(thread, kSystem, "initPhase2", "(ZZ)I", {false, false})).as_int() != 0) return Thrown();
+  if (!TRY(start_module_system(thread))) return Thrown();
+  start_loading_directly();
   TRY(call_static(thread, kSystem, "initPhase3", "()V"));
   start_dispatching_signals();
   return {};

@@ -1,4 +1,5 @@
 // Finding and defining classes. The library's native code has turned the dots of their names into slashes.
+#include "jdk-lib/builtin_loaders.h"
 #include "jdk-lib/support.h"
 #include "runtime/access.h"
 #include "runtime/initialization.h"
@@ -41,9 +42,14 @@ JVM_EXPORT jclass JVM_FindClassFromCaller(JNIEnv* env, const char* name, jboolea
 }
 
 JVM_EXPORT jclass JVM_FindLoadedClass(JNIEnv* env, jobject loader, jstring name) {
-  return in_vm(env, [&](Thread&) -> Class* {
+  return in_vm(env, [&](Thread& thread) -> Result<Class*> {
     if (name == nullptr) return nullptr;
-    return find_loaded_class(loader_of(object_of(loader)), replace_all(string_to_utf8(object_of(name)), '.', '/'));
+    Loader& asked = loader_of(object_of(loader));
+    std::string text = replace_all(string_to_utf8(object_of(name)), '.', '/');
+    if (Class* known = find_loaded_class(asked, text)) return known;
+    // That method loads the class next in any case, and no other caller must find it loaded early.
+    if (!is_called_by_builtin_loader(thread, 2, "loadClassOrNull")) return nullptr;
+    return load_directly(thread, asked, text);
   });
 }
 
@@ -54,7 +60,8 @@ JVM_EXPORT jclass JVM_DefineClassWithSource(JNIEnv* env, const char* name, jobje
     definition.name = name_or_empty(name);
     definition.protection_domain = handle_of(domain);
     definition.source = name_or_empty(source);
-    return define_class(thread, loader_of(object_of(loader)), bytes_at(bytes, length), definition);
+    auto* define = is_called_by_builtin_loader(thread, 3, "defineClass") ? define_for_builtin_loader : define_class;
+    return define(thread, loader_of(object_of(loader)), bytes_at(bytes, length), definition);
   });
 }
 

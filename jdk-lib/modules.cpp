@@ -72,22 +72,14 @@ JVM_EXPORT void JVM_DefineModule(JNIEnv* env, jobject object, jboolean is_open, 
     module->is_open = is_open != 0;
     module->version = text_or_empty(object_of(version));
     module->location = text_or_empty(object_of(location));
-    if (!is_base) {
-      module->object = loader.roots.add(object_of(object));
-      known::module_of(object_of(object)) = module;
-    }
     for (const std::string& each : packages) loader.package(each)->module = module;
-    if (is_base) define_java_base(object_of(object));
+    bind_module(*module, object_of(object));
     return {};
   });
 }
 
 JVM_EXPORT void JVM_SetBootLoaderUnnamedModule(JNIEnv* env, jobject object) {
-  in_vm(env, [&](Thread&) {
-    Module& module = Loader::boot().unnamed_module();
-    module.object = Loader::boot().roots.add(object_of(object));
-    known::module_of(object_of(object)) = &module;
-  });
+  in_vm(env, [&](Thread&) { bind_module(Loader::boot().unnamed_module(), object_of(object)); });
 }
 
 JVM_EXPORT void JVM_AddReadsModule(JNIEnv* env, jobject from, jobject to) {

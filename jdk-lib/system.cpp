@@ -160,6 +160,7 @@ JVM_EXPORT void JVM_Halt(jint status) {
   in_vm(current_env(), [&](Thread& thread) {
     // No Java code may run while the process takes its libraries down.
     StopTheWorld world(thread);
+    hooks.before_exit();
     std::exit(status);
   });
 }

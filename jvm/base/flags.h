@@ -4,28 +4,32 @@
 #include "base/types.h"
 
 /// X(type, name in C++, name after -XX:, default, meaning). A size of 0 means that the VM chooses.
-#define CARAFE_FLAGS(X)                                                                                              \
-  X(u64, max_heap_size, MaxHeapSize, 0, "Largest heap, in bytes")                                                    \
-  X(u64, initial_heap_size, InitialHeapSize, 0, "The heap may reach this size before a full collection")             \
-  X(u64, max_direct_memory_size, MaxDirectMemorySize, 0, "Limit on direct buffers, in bytes")                        \
-  X(u64, thread_stack_kilobytes, ThreadStackSize, 1024, "Stack of a Java thread, in kilobytes")                      \
-  X(u64, active_processor_count, ActiveProcessorCount, 0, "Processors to report and use")                            \
-  X(u64, max_trace_depth, MaxJavaStackTraceDepth, 1024, "Frames kept in a stack trace; 0 keeps all")                 \
-  X(u64, highest_level, TieredStopAtLevel, 4, "0 only interprets; 1 to 3 stop at the quick level")                   \
-  X(u64, compile_threshold, CompileThreshold, 200, "Calls before a method is compiled")                              \
-  X(bool, compile_first, CompileAtFirstCall, false, "Compile every method before it first runs (-Xcomp)")            \
-  X(bool, verify_remote, BytecodeVerificationRemote, true, "Verify classes of loaders other than the boot loader")   \
-  X(bool, verify_local, BytecodeVerificationLocal, false, "Verify the boot loader's classes")                        \
-  X(bool, enable_preview, EnablePreview, false, "Accept classes that use preview features")                          \
-  X(bool, finalization, Finalization, true, "Run finalizers")                                                        \
-  X(bool, helpful_null_messages, ShowCodeDetailsInExceptionMessages, true, "Say what was null")                      \
-  X(bool, show_hidden_frames, ShowHiddenFrames, false, "Keep lambda and method handle frames in stack traces")       \
-  X(bool, disable_explicit_gc, DisableExplicitGC, false, "Ignore System.gc")                                         \
-  X(bool, exit_on_out_of_memory, ExitOnOutOfMemoryError, false, "Exit with status 3 when the heap is full")          \
-  X(bool, use_signature_handlers, UseSignatureHandlers, true, "Pass native arguments in generated code, not libffi") \
-  X(bool, stress_gc, StressGC, false, "Move every object at every chance")                                           \
-  X(bool, print_gc, PrintGC, false, "Print a line for each collection")                                              \
-  X(bool, print_class_loading, PrintClassLoading, false, "Print a line for each class loaded")                       \
+#define CARAFE_FLAGS(X)                                                                                                \
+  X(u64, max_heap_size, MaxHeapSize, 0, "Largest heap, in bytes")                                                      \
+  X(u64, initial_heap_size, InitialHeapSize, 0, "The heap may reach this size before a full collection")               \
+  X(u64, max_direct_memory_size, MaxDirectMemorySize, 0, "Limit on direct buffers, in bytes")                          \
+  X(u64, thread_stack_kilobytes, ThreadStackSize, 1024, "Stack of a Java thread, in kilobytes")                        \
+  X(u64, active_processor_count, ActiveProcessorCount, 0, "Processors to report and use")                              \
+  X(u64, max_trace_depth, MaxJavaStackTraceDepth, 1024, "Frames kept in a stack trace; 0 keeps all")                   \
+  X(u64, highest_level, TieredStopAtLevel, 4, "0 only interprets; 1 to 3 stop at the quick level")                     \
+  X(u64, compile_threshold, CompileThreshold, 200, "Calls before a method is compiled")                                \
+  X(bool, compile_first, CompileAtFirstCall, false, "Compile every method before it first runs (-Xcomp)")              \
+  X(bool, verify_remote, BytecodeVerificationRemote, true, "Verify classes of loaders other than the boot loader")     \
+  X(bool, verify_local, BytecodeVerificationLocal, false, "Verify the boot loader's classes")                          \
+  X(bool, enable_preview, EnablePreview, false, "Accept classes that use preview features")                            \
+  X(bool, finalization, Finalization, true, "Run finalizers")                                                          \
+  X(bool, helpful_null_messages, ShowCodeDetailsInExceptionMessages, true, "Say what was null")                        \
+  X(bool, show_hidden_frames, ShowHiddenFrames, false, "Keep lambda and method handle frames in stack traces")         \
+  X(bool, disable_explicit_gc, DisableExplicitGC, false, "Ignore System.gc")                                           \
+  X(bool, exit_on_out_of_memory, ExitOnOutOfMemoryError, false, "Exit with status 3 when the heap is full")            \
+  X(bool, use_signature_handlers, UseSignatureHandlers, true, "Pass native arguments in generated code, not libffi")   \
+  X(bool, use_cache, UseWarmCache, true, "Read and write the warm cache, the shipped part too")                        \
+  X(u64, max_cache_size, MaxWarmCacheSize, GB, "Cap on the per-user cache, in bytes")                                  \
+  X(bool, fill_shipped_cache, FillShippedCache, false, "Add to the distribution's cache instead; the build uses this") \
+  X(bool, link_call_sites_directly, LinkCallSitesDirectly, true, "Link plain lambdas and concatenation in the VM")     \
+  X(bool, stress_gc, StressGC, false, "Move every object at every chance")                                             \
+  X(bool, print_gc, PrintGC, false, "Print a line for each collection")                                                \
+  X(bool, print_class_loading, PrintClassLoading, false, "Print a line for each class loaded")                         \
   X(bool, print_exceptions, PrintExceptions, false, "Print each exception that the VM raises")
 
 namespace carafe {

@@ -8,6 +8,7 @@
 #include "jdk-lib/library.h"
 #include "native/jni_support.h"
 #include "native/native_methods.h"
+#include "runtime/hooks.h"
 #include "runtime/java_threads.h"
 #include "runtime/safepoint.h"
 #include "runtime/strings.h"
@@ -77,6 +78,7 @@ jint destroy(JavaVM* vm) {
   // The world is never started again, so daemon threads run no more Java code.
   static auto* const stopped = new StopTheWorld(thread);
   (void)stopped;
+  hooks.before_exit();
   life = Life::Ended;
   return JNI_OK;
 }

@@ -4,6 +4,7 @@
 
 #include "base/flags.h"
 #include "boot/options.h"
+#include "cache/cache.h"
 #include "cpu/x86_64/adapters.h"
 #include "cpu/x86_64/stubs.h"
 #include "interpreter/interpreter.h"
@@ -41,10 +42,23 @@ Result<void> start_java(Thread& thread) {
   return jdk::start(thread);
 }
 
+/// The main class or module, or the jar without its folder. Any name would do: it only chooses the cache's file.
+std::string program_name(const jdk::Settings& settings) {
+  Name command, class_path;
+  for (const auto& [name, value] : settings.properties) {
+    if (name == "sun.java.command") command = value;
+    if (name == "java.class.path") class_path = value;
+  }
+  bool is_jar = !class_path.empty() && command.starts_with(class_path) && class_path.ends_with(".jar");
+  return std::string(is_jar ? class_path.substr(class_path.find_last_of("/\\") + 1)
+                            : command.substr(0, command.find(' ')));
+}
+
 Outcome start(jdk::Settings settings) {
   TRY(reserve_memory());
   generate_code();
   settings.home = os::installation_folder();
+  cache::start(settings.home, program_name(settings));
   TRY(jdk::open(std::move(settings)));
   on_thread_start = [](Thread& thread) { thread.jni_functions = jni_function_table(); };
   on_thread_end = end_jni_thread;

@@ -1,5 +1,6 @@
 #include "model/class.h"
 
+#include "base/records.h"
 #include "model/loader.h"
 
 namespace carafe {
@@ -46,6 +47,11 @@ Field* Class::find_field(Name field_name, Name descriptor) const {
     if (field.info->key == key && field.name() == field_name && field.descriptor() == descriptor) return &field;
   }
   return nullptr;
+}
+
+u64 Class::content_hash() {
+  if (known_content_hash == 0) known_content_hash = hash_bytes(file.bytes()) | 1;
+  return known_content_hash;
 }
 
 Module* Class::module() const { return package->module; }

@@ -63,6 +63,9 @@ class Class : Pinned {
   Method* find_method(Name method_name, Name descriptor, u32 key) const;
   Field* find_field(Name field_name, Name descriptor) const;
 
+  /// Of the class file. Never 0.
+  u64 content_hash();
+
   Object* mirror() const { return *mirror_root; }
   Module* module() const;
   /// The innermost component of an array; otherwise this.
@@ -130,6 +133,7 @@ class Class : Pinned {
   Low<ResolutionFailure> failures;
   Low<Object*> initialization_error;
   Thread* initializing_thread;
+  std::atomic<u64> known_content_hash;  // 0 until first wanted
 
   // The loaded hierarchy; changes under the hierarchy lock. Interfaces and arrays are nobody's subclass.
   Low<Class> first_subclass;

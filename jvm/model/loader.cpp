@@ -109,6 +109,11 @@ Module* Loader::find_module(Name name) {
   return modules_.find(name);
 }
 
+std::vector<Module*> Loader::modules() {
+  std::lock_guard lock(mutex_);
+  return modules_.values();
+}
+
 void* Loader::allocate(size_t bytes) {
   std::lock_guard lock(mutex_);
   return arena_.allocate(bytes);

@@ -72,6 +72,7 @@ class Loader : Pinned {
   Module& unnamed_module() { return unnamed_module_; }
   Module* add_module(Name name);
   Module* find_module(Name name);
+  std::vector<Module*> modules();
 
   /// Zeroed low memory that lives as long as the loader.
   void* allocate(size_t bytes);

@@ -133,6 +133,12 @@ Result<Array*> allocate_multi_array(Thread& thread, Class* array_class, std::spa
   return array.get();
 }
 
+Object* allocate_without_collecting(Thread& thread, size_t bytes) {
+  heap::AllocationBuffer& buffer = thread.buffer;
+  bool fits = bytes <= buffer.end - buffer.top;
+  return pointer_at<Object>(fits ? std::exchange(buffer.top, buffer.top + bytes) : heap::allocate(buffer, bytes, true));
+}
+
 Result<Object*> clone_object(Thread& thread, Handle<> original) {
   Class* klass = original->klass();
   if (!klass->is_cloneable || klass->layout == Layout::Reference) {

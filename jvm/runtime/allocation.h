@@ -20,6 +20,9 @@ Result<Array*> allocate_multi_array(Thread& thread, Class* array_class, std::spa
 /// Null, with nothing raised, if there is no room.
 Array* try_allocate_array(Thread& thread, Class* array_class, i32 length);
 
+/// Zeroed memory for an object, which the caller must make whole before the next safepoint; null if the heap is full.
+Object* allocate_without_collecting(Thread& thread, size_t bytes);
+
 /// `Object.clone`, with its check and the registering of a finalizer.
 Result<Object*> clone_object(Thread& thread, Handle<> original);
 

@@ -39,12 +39,23 @@ class Deriving : Pinned {
   Deriving* outer_;
 };
 
-ClassFile keep_file(Loader& loader, Bytes bytes, const std::vector<u32>& index) {
-  size_t index_bytes = index.size() * sizeof(u32);
-  auto* kept = static_cast<u8*>(loader.allocate(index_bytes + bytes.size()));
-  std::memcpy(kept, index.data(), index_bytes);
-  std::memcpy(kept + index_bytes, bytes.data(), bytes.size());
-  return {kept + index_bytes, reinterpret_cast<const ClassIndex*>(kept)};
+template <class T>
+const T* keep(Loader& loader, std::span<const T> values) {
+  return static_cast<const T*>(std::memcpy(loader.allocate(values.size_bytes()), values.data(), values.size_bytes()));
+}
+
+Result<ClassFile> read_file(Thread& thread, Loader& loader, Bytes bytes, const Definition& definition) {
+  const FoundClass* found = definition.found;
+  const ClassIndex* index = found != nullptr ? found->index : nullptr;
+  if (index == nullptr) {
+    auto parsed = parse_class(bytes, {.expected_name = definition.name,
+                                      .trusted = definition.is_trusted,
+                                      .privileged = definition.is_privileged || loader.is_privileged(),
+                                      .preview_enabled = flags.enable_preview});
+    if (!parsed.ok()) return raise(thread, parsed.error());
+    index = reinterpret_cast<const ClassIndex*>(keep<u32>(loader, std::move(parsed).value()));
+  }
+  return ClassFile(found != nullptr && found->owned.empty() ? bytes.data() : keep(loader, bytes), index);
 }
 
 Name hidden_name(Loader& loader, Name base) {
@@ -220,13 +231,7 @@ Result<void> create_mirror(Thread& thread, Class* klass, const Definition& defin
 Result<Class*> define_class(Thread& thread, Loader& loader, Bytes bytes, const Definition& definition) {
   HandleMark mark(thread);
   ObjectLock lock(thread, definition.is_hidden ? Handle<>() : loading_lock(thread, loader));
-  auto index = parse_class(bytes, {.expected_name = definition.name,
-                                   .trusted = definition.is_trusted,
-                                   .privileged = definition.is_privileged || loader.is_privileged(),
-                                   .preview_enabled = flags.enable_preview});
-  if (!index.ok()) return raise(thread, index.error());
-  ClassFile file = keep_file(loader, bytes, std::move(index).value());
-
+  ClassFile file = TRY(read_file(thread, loader, bytes, definition));
   Name name = file.name();
   if (definition.is_hidden) {
     name = hidden_name(loader, definition.name.empty() ? name : definition.name);
@@ -241,11 +246,12 @@ Result<Class*> define_class(Thread& thread, Loader& loader, Bytes bytes, const D
   Class* klass = TRY(derive(thread, {&loader, file, name, nullptr, {}, definition.is_hidden}, definition.is_trusted));
   if (definition.is_hidden) klass->nest_host = definition.nest_host != nullptr ? definition.nest_host : klass;
   klass->is_trusted = definition.is_trusted;
+  if (definition.found != nullptr) klass->known_content_hash = definition.found->content_hash;
   give_entries(klass);
+  if (hooks.class_defined != nullptr) hooks.class_defined(*klass);
   if (special_offsets.mirror_class != 0) TRY(create_mirror(thread, klass, definition));
   Class* published = TRY(publish(thread, klass));
-  // The boot loader takes no lock, so two threads may both define a class that they found in its image.
-  if (published != klass && !(loader.is_boot() && definition.is_found_by_loader)) {
+  if (published != klass && !(definition.is_found_by_loader && published->content_hash() == klass->content_hash())) {
     return raise(thread, errors::kLinkageError,
                  concat("loader ", loader.description(), " attempted duplicate ", kind_of(klass), " definition for ",
                         klass->external_name(), ". (", describe_origin(published), ')'));

@@ -18,17 +18,16 @@ namespace {
 constexpr size_t kMostDimensions = 255;
 
 Result<Class*> ask_boot_loader(Thread& thread, Name name) {
-  std::optional<BootClass> found = hooks.find_boot_class(name);
+  std::optional<FoundClass> found = hooks.find_boot_class(name);
   if (!found) return nullptr;
-  Definition definition;
-  definition.name = name;
-  definition.is_trusted = found->from_image && !flags.verify_local;
-  definition.source = found->source;
-  definition.is_found_by_loader = true;
-  return define_class(thread, Loader::boot(), found->bytes, definition);
+  return define_found_class(thread, Loader::boot(), name, *found);
 }
 
 Result<Class*> ask_java_loader(Thread& thread, Loader& loader, Name name) {
+  if (Class* direct = TRY(hooks.load_directly(thread, loader, name))) {
+    if (try_record_class(loader, direct)) return direct;
+  }
+  if (thread.avoids_java) return nullptr;
   HandleMark mark(thread);
   ObjectLock lock(thread, loading_lock(thread, loader));
   if (Class* known = loader.find_class(name)) return known;
@@ -85,10 +84,8 @@ Loader& loader_of(Object* class_loader) {
   Loader* loader = Loader::create(
       class_loader, description != nullptr ? string_to_utf8(description) : class_loader->klass()->external_name(),
       class_loader->klass()->name == "jdk/internal/loader/ClassLoaders$PlatformClassLoader");
-  if (Object* module = known::class_loader_unnamed_module.get(class_loader)) {
-    loader->unnamed_module().object = loader->roots.add(module);
-    known::module_of(module) = &loader->unnamed_module();
-  }
+  if (Object* module = known::class_loader_unnamed_module.get(class_loader))
+    bind_module(loader->unnamed_module(), module);
   slot = loader;
   return *loader;
 }
@@ -123,6 +120,22 @@ Result<Class*> load_class(Thread& thread, Loader& loader, Name name) {
   return raise(thread, errors::kNoClassDefFoundError, name, thread.handle(thread.take_exception()));
 }
 
+Class* load_without_java(Thread& thread, Loader& loader, Name name) {
+  JavaAvoided avoided(thread);
+  return try_load_class(thread, loader, name).value_or(nullptr);
+}
+
+Result<Class*> define_found_class(Thread& thread, Loader& loader, Name name, const FoundClass& found, Handle<> domain) {
+  Definition definition;
+  definition.name = name;
+  definition.protection_domain = domain;
+  definition.is_trusted = found.from_image && !flags.verify_local;
+  definition.source = found.source;
+  definition.is_found_by_loader = true;
+  definition.found = &found;
+  return define_class(thread, loader, found.bytes, definition);
+}
+
 Result<Class*> load_type(Thread& thread, Loader& loader, Name descriptor) {
   Type type = type_of(descriptor[0]);
   if (type != Type::Reference) return known::primitive_class(type);
@@ -152,9 +165,10 @@ Module& java_base() {
   return *module;
 }
 
-void define_java_base(Object* module_object) {
-  java_base().object = Loader::boot().roots.add(module_object);
-  known::module_of(module_object) = &java_base();
+void bind_module(Module& module, Object* module_object) {
+  module.object = module.loader->roots.add(module_object);
+  known::module_of(module_object) = &module;
+  if (&module != &java_base()) return;
   std::vector<Class*> classes = Loader::boot().defined_classes();
 #define X(name, ...) classes.push_back(known::primitive_class(Type::name));
   CARAFE_PRIMITIVES(X)

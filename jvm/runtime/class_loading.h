@@ -19,10 +19,14 @@ Result<Class*> try_load_class(Thread& thread, Loader& loader, Name name);
 /// Raises NoClassDefFoundError if there is no such class.
 Result<Class*> load_class(Thread& thread, Loader& loader, Name name);
 inline Result<Class*> load_boot_class(Thread& thread, Name name) { return load_class(thread, Loader::boot(), name); }
+/// Null, with nothing raised, if that would take Java code or fails.
+Class* load_without_java(Thread& thread, Loader& loader, Name name);
 /// The type of a field descriptor, or `V`.
 Result<Class*> load_type(Thread& thread, Loader& loader, Name descriptor);
 
 Result<Class*> array_class_of(Thread& thread, Class* component);
+
+struct FoundClass;
 
 struct Definition {
   Name name;  // expected, or empty. A hidden class takes this name, whatever its file says.
@@ -30,17 +34,23 @@ struct Definition {
   Handle<> class_data;
   Class* nest_host = nullptr;  // for a hidden class that joins a nest
   bool is_hidden = false;
-  bool is_privileged = false;       // its VM annotations count, whatever its loader
-  bool is_trusted = false;          // from the runtime image: neither checked nor verified
-  Name source;                      // for messages
-  bool is_found_by_loader = false;  // by the boot loader's own search
+  bool is_privileged = false;  // its VM annotations count, whatever its loader
+  bool is_trusted = false;     // from the runtime image: neither checked nor verified
+  Name source;                 // for messages
+  /// By the loader's own search, so that another thread may have found the same class.
+  bool is_found_by_loader = false;
+  const FoundClass* found = nullptr;
 };
 
 /// Copies the bytes, which must not be in the heap.
 Result<Class*> define_class(Thread& thread, Loader& loader, Bytes bytes, const Definition& definition);
 
-/// Until java.base is defined, every boot class is in it. Gives the classes loaded so far their module.
-void define_java_base(Object* module_object);
+Result<Class*> define_found_class(Thread& thread, Loader& loader, Name name, const FoundClass& found,
+                                  Handle<> domain = {});
+
+/// Gives a module its java.lang.Module.
+void bind_module(Module& module, Object* module_object);
+/// Until java.base is defined, every boot class is in it.
 Module& java_base();
 
 /// What to lock while this loader loads or defines: itself, unless it is parallel capable.

@@ -46,6 +46,7 @@ Thrown raise(Thread& thread, Object* exception) {
 
 Thrown raise(Thread& thread, Name class_name, Name message, Handle<> cause) {
   if (last_out_of_memory == nullptr) fatal("%s", concat(dotted(class_name), " while the VM starts: ", message).c_str());
+  if (thread.avoids_java) return raise_stand_in(thread);
   HandleMark mark(thread);
   thread.pending_exception = nullptr;
   Class* klass = load_boot_class(thread, class_name).value_or(nullptr);
@@ -66,9 +67,16 @@ Result<Handle<>> make_exception(Thread& thread, Class* klass, Name message, Hand
   return exception;
 }
 
+// It is an OutOfMemoryError, which no step of loading or linking takes for a lasting failure.
+Thrown raise_stand_in(Thread& thread) {
+  thread.pending_exception = *last_out_of_memory;
+  return {};
+}
+
 Thrown raise_stack_overflow(Thread& thread) { return raise_bare_error(thread, errors::kStackOverflowError, {}); }
 
 Thrown raise_out_of_memory(Thread& thread, Name message) {
+  if (thread.avoids_java) return raise_stand_in(thread);
   if (flags.exit_on_out_of_memory || last_out_of_memory == nullptr) {
     std::printf("%s\n", concat("Terminating due to java.lang.OutOfMemoryError: ", message).c_str());
     std::fflush(stdout);

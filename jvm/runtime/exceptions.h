@@ -62,6 +62,8 @@ Result<Handle<>> make_exception(Thread& thread, Class* klass, Name message = {},
 /// These two run no Java code. Running out of heap honours ExitOnOutOfMemoryError.
 Thrown raise_stack_overflow(Thread& thread);
 Thrown raise_out_of_memory(Thread& thread, Name message = "Java heap space");
+/// For a failure under JavaAvoided.
+Thrown raise_stand_in(Thread& thread);
 /// Sets aside what they need.
 Result<void> prepare_for_exhaustion(Thread& thread);
 

@@ -12,8 +12,10 @@
 namespace carafe {
 
 class Class;
+class Loader;
 class Method;
 class Thread;
+struct LinkedCall;
 
 /// The entry points that a Method starts with.
 struct InitialEntries {
@@ -47,10 +49,14 @@ class Compiler {
 /// Guards the loaded hierarchy, and so the facts that compiled code rests on. Take it with a VmLock.
 std::mutex& hierarchy_mutex();
 
-struct BootClass {
-  std::vector<u8> bytes;
-  bool from_image;     // so its format is trusted
-  std::string source;  // for messages
+/// A class file that the VM has found by itself.
+struct FoundClass {
+  Bytes bytes;  // mapped for good, unless `owned` holds them
+  std::vector<u8> owned;
+  const ClassIndex* index = nullptr;  // if it has been parsed before; mapped for good
+  u64 content_hash = 0;               // if known
+  bool from_image = false;            // so it is trusted
+  std::string source;                 // for messages
 };
 
 struct Hooks {
@@ -60,7 +66,18 @@ struct Hooks {
   /// Null when the VM only interprets.
   Compiler* compiler;
   /// The boot loader's class path. Reaches no safepoint.
-  std::optional<BootClass> (*find_boot_class)(Name name);
+  std::optional<FoundClass> (*find_boot_class)(Name name);
+  /// What a Java class loader would give, where that is known without asking it; otherwise null.
+  Result<Class*> (*load_directly)(Thread& thread, Loader& loader, Name name);
+  /// Links an InvokeDynamic constant without its bootstrap method, or else gives a null adapter. Raises nothing.
+  LinkedCall (*link_known_call_site)(Thread& thread, Class* from, u32 index);
+  /// What verifying a class file of these contents asked about other classes, as runtime/verification.cpp writes it.
+  std::optional<Bytes> (*find_verification)(Class* klass);
+  void (*store_verification)(Class* klass, Bytes questions);
+  /// A class has been defined, and is about to become usable. Reaches no safepoint.
+  void (*class_defined)(Class& klass);
+  /// The process is about to end. The world is stopped.
+  void (*before_exit)();
   /// Verifies by type inference, for class files without stack maps.
   Result<void> (*verify_old_class)(Thread& thread, Class* klass);
 };

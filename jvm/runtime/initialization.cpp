@@ -1,5 +1,7 @@
 #include "runtime/initialization.h"
 
+#include <algorithm>
+
 #include "runtime/class_loading.h"
 #include "runtime/exceptions.h"
 #include "runtime/java_calls.h"
@@ -98,15 +100,28 @@ void remember_failure(Thread& thread, Class* klass) {
   thread.pending_exception = failure.get();
 }
 
+Method* initializer_of(const Class* klass) {
+  static const u32 key = member_key("<clinit>", "()V");
+  Method* initializer = klass->find_method("<clinit>", "()V", key);
+  return initializer != nullptr && initializer->is(kStatic) ? initializer : nullptr;
+}
+
+/// Whether initializing the class runs no code and waits for nobody, so that nothing can tell when it happened.
+bool is_inert(const Class* klass) {
+  if (klass->is_initialized()) return true;
+  if (initializer_of(klass) != nullptr) return false;
+
+  return klass->is_interface() || ((klass->super == nullptr || is_inert(klass->super)) &&
+                                   std::ranges::all_of(klass->direct_interfaces, implementing_is_inert));
+}
+
 Result<void> run_initializers(Thread& thread, Class* klass) {
   TRY(set_constant_values(thread, klass));
   if (!klass->is_interface()) {
     if (klass->super != nullptr) TRY(initialize_class(thread, klass->super));
     TRY(initialize_interfaces(thread, klass));
   }
-  static const u32 key = member_key("<clinit>", "()V");
-  Method* initializer = klass->find_method("<clinit>", "()V", key);
-  if (initializer != nullptr && initializer->is(kStatic)) TRY(call_method(thread, initializer, {}));
+  if (Method* initializer = initializer_of(klass)) TRY(call_method(thread, initializer, {}));
   return {};
 }
 
@@ -143,6 +158,11 @@ void end_turn(Class* klass, bool succeeded) {
 
 }  // namespace
 
+bool implementing_is_inert(const Class* interface) {
+  return (!interface->has_default_methods || is_inert(interface)) &&
+         std::ranges::all_of(interface->direct_interfaces, implementing_is_inert);
+}
+
 // Linking changes nothing until it has succeeded, so threads that race may each do it.
 Result<void> link_class(Thread& thread, Class* klass) {
   if (klass->is_linked()) return {};
@@ -159,6 +179,7 @@ Result<void> initialize_slowly(Thread& thread, Class* klass) {
   if (klass->initializing_thread == &thread) return {};
   HandleMark mark(thread);
   TRY(link_class(thread, klass));
+  if (thread.avoids_java && !is_inert(klass)) return raise_stand_in(thread);
   switch (wait_for_turn(thread, klass)) {
     case Turn::Done: return {};
     case Turn::Failed:

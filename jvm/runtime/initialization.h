@@ -8,6 +8,9 @@ namespace carafe {
 
 Result<void> link_class(Thread& thread, Class* klass);
 
+/// Whether initializing a class with this interface runs no code on the interface's account.
+bool implementing_is_inert(const Class* interface);
+
 Result<void> initialize_slowly(Thread& thread, Class* klass);
 
 /// Returns once the class is initialized, or at once if this thread is initializing it.

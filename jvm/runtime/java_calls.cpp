@@ -25,6 +25,7 @@ u32 value_offset(Type type) { return align_up(Object::kHeaderSize, size_of(type)
 
 Result<Value> call_method(Thread& thread, Method* method, std::span<const Argument> arguments) {
   DCHECK(!thread.has_exception() && thread.safepoints_forbidden == 0);
+  if (thread.avoids_java) return raise_stand_in(thread);
   u64 slots[kMostArgumentSlots];
   if (address_of(slots) < thread.stack_limit) return raise_stack_overflow(thread);
   size_t count = 0;
@@ -67,12 +68,14 @@ Result<Handle<>> construct(Thread& thread, Class* klass, Name descriptor, Argume
 Result<Object*> box(Thread& thread, Type type, Value value) {
   if (type == Type::Reference) return value.object();
   if (type == Type::Void) return nullptr;
-  Class* klass = TRY(load_boot_class(thread, kBoxes[static_cast<size_t>(type) - static_cast<size_t>(Type::Boolean)]));
+  Class* klass = TRY(load_boot_class(thread, box_name(type)));
   TRY(initialize_class(thread, klass));
   Object* object = TRY(allocate_instance(thread, klass));
   store_value(object, value_offset(type), type, value);
   return object;
 }
+
+Name box_name(Type primitive) { return kBoxes[static_cast<size_t>(primitive) - static_cast<size_t>(Type::Boolean)]; }
 
 Type boxed_type(const Class* klass) {
   static_assert(static_cast<size_t>(Type::Boolean) + std::size(kBoxes) == static_cast<size_t>(Type::Reference));

@@ -70,6 +70,7 @@ Result<Handle<>> construct(Thread& thread, Class* klass, Name descriptor, Argume
 
 /// A new box, not from the library's caches. A reference is returned as it is.
 Result<Object*> box(Thread& thread, Type type, Value value);
+Name box_name(Type primitive);
 /// The primitive type that an object is a box of, or Reference. These reach no safepoint.
 Type boxed_type(const Class* klass);
 Value unbox(Object* box);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/flags.h"
 #include "classfile/descriptor.h"
 #include "runtime/access.h"
 #include "runtime/allocation.h"
@@ -150,6 +151,11 @@ Result<Handle<>> compute_dynamic_constant(Thread& thread, Class* from, u32 index
 }
 
 Result<LinkedCall> link_call_site(Thread& thread, Class* from, u32 index) {
+  if (flags.link_call_sites_directly) {
+    LinkedCall linked = hooks.link_known_call_site(thread, from, index);
+    if (linked.adapter != nullptr) return linked;
+  }
+  if (thread.avoids_java) return raise_stand_in(thread);
   BootstrapMethod bootstrap = from->file.bootstrap(index);
   auto [name, descriptor] = from->file.member(index);
   Handle<> handle = thread.handle(TRY(resolve_boxed_constant(thread, from, bootstrap.handle)));

@@ -119,6 +119,10 @@ Object* intern(Object* string) {
   return interned.find_or_add(bytes_of(string), known::string_coder.get(string), string);
 }
 
+bool is_interned(Object* string) {
+  return interned.find_or_add(bytes_of(string), known::string_coder.get(string), nullptr) == string;
+}
+
 Result<Object*> intern(Thread& thread, Name text) {
   if (Object* known = is_ascii(text) ? interned.find_or_add(text, kLatin1, nullptr) : nullptr) return known;
   return intern(TRY(make_string(thread, text)));

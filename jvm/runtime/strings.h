@@ -18,8 +18,9 @@ std::u16string string_to_utf16(Object* string, i32 start = 0, i32 count = -1);
 /// As modified UTF-8.
 std::string string_to_utf8(Object* string);
 
-/// Reaches no safepoint.
+/// These two reach no safepoint.
 Object* intern(Object* string);
+bool is_interned(Object* string);
 Result<Object*> intern(Thread& thread, Name text);
 
 }  // namespace carafe

@@ -108,6 +108,7 @@ class Thread : Pinned {
   Parker wake_up;      // for sleep and wait
   u32 hash_seed = 0;
   bool is_daemon = false;
+  bool avoids_java = false;  // see JavaAvoided
   int safepoints_forbidden = 0;
   int exceptions_being_built = 0;
   void* jni_state = nullptr;  // native/'s
@@ -136,6 +137,24 @@ class RunningScope : Pinned {
 
  private:
   Thread& thread_;
+};
+
+/// For its scope the thread loads, links and resolves only what takes no Java code, and so nothing that a program could
+/// notice. What would take some fails, with a stand-in for an exception that is remembered nowhere and is gone
+/// afterwards.
+class JavaAvoided : Pinned {
+ public:
+  explicit JavaAvoided(Thread& thread) : thread_(thread), was_avoided_(std::exchange(thread.avoids_java, true)) {
+    DCHECK(!thread.has_exception());
+  }
+  ~JavaAvoided() {
+    thread_.avoids_java = was_avoided_;
+    thread_.take_exception();
+  }
+
+ private:
+  Thread& thread_;
+  bool was_avoided_;
 };
 
 /// Asserts that its scope reaches no safepoint, so raw object pointers stay good.

@@ -1,0 +1,28 @@
+#include "cache/cache.h"
+
+#include "cache/store.h"
+#include "model/class.h"
+#include "runtime/hooks.h"
+
+namespace carafe::cache {
+namespace {
+
+/// A small class is verified about as fast as it is looked up, and generated ones, often new in each run, are small.
+bool is_worth_storing(const Class* klass) { return klass->file.bytes().size() > 1000; }
+
+Key verification_key(Class* klass) { return Key(Kind::Verification, klass->content_hash()); }
+
+}  // namespace
+
+void start(const std::string& home, Name program) {
+  open(home, program);
+  hooks.find_verification = [](Class* klass) {
+    return is_worth_storing(klass) ? find(verification_key(klass)) : std::nullopt;
+  };
+  hooks.store_verification = [](Class* klass, Bytes questions) {
+    if (is_worth_storing(klass) && is_writable()) add(verification_key(klass), questions);
+  };
+  hooks.before_exit = close;
+}
+
+}  // namespace carafe::cache

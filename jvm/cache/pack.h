@@ -1,0 +1,84 @@
+// A pack: one file of records, each found by a 64-bit key. It is the cache's only format.
+//
+//   Header | records, each after its checksum | an open-addressed index | later records | a later index | ...
+//
+// Nothing that a header has pointed to is ever changed, so readers need no lock. A writer adds records and a whole new
+// index at the end, and only then rewrites the header: if it dies before, the pack is as it was. Damage anywhere
+// makes a record missing, never wrong.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/records.h"
+#include "os/stored_files.h"
+
+namespace carafe::cache {
+
+using Record = std::span<const u8>;
+
+struct PackHeader {
+  static constexpr u64 kMagic = 0x31'45'46'41'52'41'43'89;  // "\x89CARAFE1"
+
+  u64 magic = kMagic;
+  u64 build = 0;  // what wrote it: a pack is of use only to the same build
+  u64 index_offset = 0;
+  u64 index_entries = 0;   // a power of two
+  char program[216] = {};  // for people
+  u64 checksum = 0;
+
+  /// Empty if the file has no sound header.
+  static std::optional<PackHeader> read(const os::File& file);
+  u64 end() const;
+};
+
+struct PackEntry {
+  u64 key;     // 0 if the entry is free
+  u32 offset;  // in units of 8 bytes
+  u32 size;
+};
+
+/// Thread-safe. The records stay mapped for as long as the process lives.
+class Pack {
+ public:
+  Pack() = default;
+  /// Empty unless the file is trustworthy and of this build.
+  Pack(const os::File& file, u64 build);
+
+  std::optional<Record> find(u64 key) const;
+  size_t size() const { return bytes_.size(); }
+
+ private:
+  Record record_of(const PackEntry& entry) const;
+
+  Record bytes_;
+  std::span<const PackEntry> index_;
+  mutable std::vector<u8> is_checked_;  // for each entry; set atomically
+};
+
+/// Not thread-safe.
+class PackWriter {
+ public:
+  /// Adds to the pack at this path, or replaces one that cannot be added to. Empty if another process is writing it.
+  static std::optional<PackWriter> open(const std::string& path, u64 build, Name program, bool start_afresh);
+
+  /// A record replaces an earlier one with its key.
+  void add(u64 key, Record record);
+  /// Makes the additions visible. False if any write failed, and then none is.
+  bool commit();
+  u64 size() const { return written_ + buffer_.size(); }
+
+ private:
+  explicit PackWriter(os::File file) : file_(std::move(file)) {}
+  void flush();
+
+  os::File file_;
+  PackHeader header_;
+  std::vector<PackEntry> entries_;
+  std::vector<u8> buffer_;
+  u64 written_ = sizeof(PackHeader);
+  bool failed_ = false;
+};
+
+}  // namespace carafe::cache
