@@ -184,7 +184,8 @@ Result<bool> start_from(Thread& thread, const cache::RestoredGraph& graph, Recor
 Result<bool> start_module_system(Thread& thread) {
   HandleMark mark(thread);
   if (any_property(Effect::NeedsFiles) || !settings().appended_boot_path.empty()) return run_phase(thread);
-  if (std::optional<cache::Record> stored = cache::find(layer_key())) {
+  std::optional<cache::Record> stored = cache::find(layer_key());
+  if (stored) {
     RecordReader record(*stored);
     cache::RestoredGraph graph = TRY(cache::read_objects(thread, record));
     // The loaders must not have been made meanwhile, by an initializer that the graph needed.
@@ -193,7 +194,7 @@ Result<bool> start_module_system(Thread& thread) {
     if (!graph.roots.is_null() && is_in_time) return start_from(thread, graph, record);
   }
   if (!TRY(run_phase(thread))) return false;
-  if (cache::is_writable() && !any_property(Effect::AdjustsLayer)) TRY(store(thread));
+  if (!stored && cache::is_writable() && !any_property(Effect::AdjustsLayer)) TRY(store(thread));
   return true;
 }
 

@@ -39,7 +39,8 @@ class GraphWriter {
       for (Field& field : klass->fields) {
         if (!field.is(kStatic) || !field.is(kFinal) || field.type != Type::Reference) continue;
         Object* value = slot_at(klass->mirror(), field.offset).get();
-        if (value == nullptr || value->klass() == known::string_class) continue;
+        if (value == nullptr || value->klass() == known::string_class || is_instance(value, known::class_loader_class))
+          continue;
         // An object's own class is the one least likely to need others initialized first.
         if (constants_.emplace(value, &field); value->klass()->is_subtype_of(klass)) constants_[value] = &field;
       }

@@ -2,6 +2,7 @@
 //
 // Identity is kept where it can be seen. An identity hash stays the same, an interned string is interned again, and a
 // class's mirror or the value of a static final field, such as an enum constant, is not copied but found anew.
+// A class loader is always copied: no initializer could give it before the graph is there.
 #pragma once
 
 #include <functional>
