@@ -1,0 +1,145 @@
+// The instructions of the graph, as one table.
+#pragma once
+
+#include "base/types.h"
+
+namespace carafe::compiler {
+
+enum OpcodeTrait : u8 {
+  kRemovable = 0x1,   // has no effect but its value
+  kCommutes = 0x2,
+  kEndsBlock = 0x4,
+  kCalls = 0x8,       // no register survives it
+  kSafepoint = 0x10,  // may collect or throw, and otherwise comes back
+  kExits = 0x20,      // may leave the code for good, by throwing or deoptimizing
+  kFloats = 0x40,     // a constant, which is in no block
+};
+
+/// X(name, traits). Each comment gives the inputs, then the fields of Node that matter. An int in a register is
+/// zero-extended, and the address of a class or method is an int.
+// clang-format off
+#define CARAFE_OPCODES(X) \
+  X(Constant, kRemovable | kFloats)        /* immediate: the bits; 0 for null */ \
+  X(ObjectConstant, kRemovable | kFloats)  /* slot; scale: how many dimensions of it are stable */ \
+  X(Metadata, kRemovable | kFloats)        /* slot: a class or a method */ \
+  X(Parameter, kRemovable)                 /* immediate: which */ \
+  X(Phi, kRemovable)                       /* one for each predecessor */ \
+  X(Catch, 0)                              /* the exception, first in the block that Try leads to */ \
+  X(CurrentThread, kRemovable)             /* the VM's own structure */ \
+  X(Add, kRemovable | kCommutes) \
+  X(Subtract, kRemovable) \
+  X(Multiply, kRemovable | kCommutes) \
+  X(MultiplyHigh, kRemovable | kCommutes)  /* of longs; flags: kUnsigned */ \
+  X(Divide, kRemovable)                    /* an integer divisor has been checked */ \
+  X(Remainder, kRemovable)                 /* of integers */ \
+  X(And, kRemovable | kCommutes) \
+  X(Or, kRemovable | kCommutes) \
+  X(Xor, kRemovable | kCommutes) \
+  X(ShiftLeft, kRemovable)                 /* value, count, which is taken modulo the width */ \
+  X(ShiftRight, kRemovable) \
+  X(ShiftRightUnsigned, kRemovable) \
+  X(RotateLeft, kRemovable) \
+  X(Negate, kRemovable) \
+  X(Absolute, kRemovable)                  /* of a float or double */ \
+  X(SquareRoot, kRemovable) \
+  X(Round, kRemovable)                     /* immediate: a Rounding */ \
+  X(MultiplyAdd, kRemovable)               /* a, b, c: a * b + c, rounded once */ \
+  X(LeadingZeros, kRemovable) \
+  X(TrailingZeros, kRemovable) \
+  X(BitCount, kRemovable) \
+  X(ReverseBytes, kRemovable) \
+  X(Convert, kRemovable)                   /* type: to which, as Java's casts do */ \
+  X(Reinterpret, kRemovable)               /* the same bits, as this node's kind */ \
+  X(Compare, kRemovable)                   /* -1, 0 or 1; immediate: what unordered inputs give */ \
+  X(Select, kRemovable)                    /* a, b, if so, if not; condition. Of integers and references */ \
+  X(InstanceOf, kRemovable)                /* object, class; flags: kNonNull */ \
+  X(IsSubtype, kRemovable)                 /* class, class */ \
+  /* An address is base, index, with immediate + base + (index << scale). An int index is not negative. */ \
+  X(Load, kRemovable)                      /* address; type; flags: kVolatile, kImmutable, kRaw */ \
+  X(Store, 0)                              /* address, value; type; flags: kVolatile, kRaw */ \
+  X(CompareAndSet, 0)                      /* address, value, expected; type; flags: kWitness */ \
+  X(GetAndAdd, 0)                          /* address, value; type */ \
+  X(GetAndSet, 0)                          /* address, value; type */ \
+  X(Fence, 0)                              /* orders earlier stores before later loads */ \
+  X(Check, kExits)                         /* a, b; condition: what must hold; immediate: a Fault */ \
+  X(CheckCast, kExits)                     /* object, class; flags: kNonNull */ \
+  X(CheckStore, kExits)                    /* value, array; flags: kNonNull */ \
+  X(Poll, kSafepoint) \
+  X(Resolve, kSafepoint)                   /* for its state's instruction: the entry of the resolved table */ \
+  X(Initialize, kSafepoint)                /* class */ \
+  X(ArrayClass, kSafepoint)                /* class: the class of arrays of it */ \
+  X(New, kSafepoint)                       /* class; one that is a constant has been initialized */ \
+  X(NewArray, kSafepoint)                  /* class, length; type: of the elements */ \
+  X(NewMultiArray, kSafepoint)             /* class, lengths */ \
+  X(MonitorEnter, kSafepoint)              /* object */ \
+  X(MonitorExit, 0)                        /* object */ \
+  X(Call, kCalls | kSafepoint)             /* arguments, and perhaps what to call; immediate: a Callee */ \
+  X(CallLeaf, kCalls)                      /* arguments; immediate: a Leaf */ \
+  X(Goto, kEndsBlock) \
+  X(Branch, kEndsBlock)                    /* a, b; condition; flags: kIfUnordered. To: if so, if not */ \
+  X(BranchOnType, kEndsBlock)              /* as InstanceOf. To: if so, if not */ \
+  X(Switch, kEndsBlock)                    /* key; immediate: which of the graph's tables. To: default, others */ \
+  X(Try, kEndsBlock)                       /* follows a Call. To: if it returned, if it threw */ \
+  X(Return, kEndsBlock)                    /* the result, if any */ \
+  X(Unwind, kEndsBlock)                    /* an exception for the caller */ \
+  X(Deoptimize, kEndsBlock | kExits)       /* immediate: a Fault */
+// clang-format on
+
+enum class Opcode : u8 {
+#define X(name, traits) name,
+  CARAFE_OPCODES(X)
+#undef X
+};
+
+inline constexpr u8 kOpcodeTraits[] = {
+#define X(name, traits) traits,
+    CARAFE_OPCODES(X)
+#undef X
+};
+
+/// The first six are in the order of the JVM's branches. The rest compare without sign.
+enum class Condition : u8 {
+  Equal, NotEqual, Less, GreaterOrEqual, Greater, LessOrEqual, Below, AboveOrEqual, Above, BelowOrEqual,
+};
+
+constexpr Condition negated(Condition condition) { return static_cast<Condition>(static_cast<u8>(condition) ^ 1); }
+
+/// What holds of b and a when `condition` holds of a and b.
+constexpr Condition swapped(Condition condition) {
+  using enum Condition;
+  constexpr Condition kSwapped[] = {Equal,          NotEqual, Greater,      LessOrEqual, Less,
+                                    GreaterOrEqual, Above,    BelowOrEqual, Below,       AboveOrEqual};
+  return kSwapped[static_cast<u8>(condition)];
+}
+
+/// Why code is left.
+enum class Fault : u8 {
+  NullPointer,
+  OutOfBounds,  // the inputs are the index and the length
+  DivisionByZero,
+  ClassCast,
+  ArrayStore,
+  Unusual,     // a case that is left to the interpreter
+  Unresolved,  // the interpreter resolves something that a new compilation would gain from
+};
+
+enum class Rounding : u8 { NearestEven, Down, Up };
+
+/// C++ functions that neither throw nor reach a safepoint.
+enum class Leaf : u8 {
+  FloatRemainder,
+  DoubleRemainder,
+  IdentityHash,    // thread, object
+  ArrayCopy,       // System.arraycopy's arguments; false, with nothing done, unless it is a simple case
+  CopyBytes,       // from, offset, to, offset, count
+  CopyReferences,  // likewise, with offsets and count in bytes
+  Mismatch,        // a, offset, b, offset, count: the first byte that differs, or -1
+  EqualBytes,      // two byte arrays
+  CountPositives,  // array, from, count
+  IndexOfByte,     // array, byte, from, to
+  HashBytes,       // array, from, count, initial; they are unsigned
+  Inflate,         // bytes, offset, chars, offset, count
+  Compress,        // chars, offset, bytes, offset, count: how many were Latin-1
+};
+
+}  // namespace carafe::compiler
