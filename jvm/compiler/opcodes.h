@@ -61,6 +61,7 @@ enum OpcodeTrait : u8 {
   X(GetAndAdd, 0)                          /* address, value; type */ \
   X(GetAndSet, 0)                          /* address, value; type */ \
   X(Fence, 0)                              /* orders earlier stores before later loads */ \
+  X(KeepAlive, 0)                          /* object */ \
   X(Check, kExits)                         /* a, b; condition: what must hold; immediate: a Fault */ \
   X(CheckCast, kExits)                     /* object, class; flags: kNonNull */ \
   X(CheckStore, kExits)                    /* value, array; flags: kNonNull */ \
@@ -129,17 +130,20 @@ enum class Rounding : u8 { NearestEven, Down, Up };
 enum class Leaf : u8 {
   FloatRemainder,
   DoubleRemainder,
-  IdentityHash,    // thread, object
-  ArrayCopy,       // System.arraycopy's arguments; false, with nothing done, unless it is a simple case
-  CopyBytes,       // from, offset, to, offset, count
-  CopyReferences,  // likewise, with offsets and count in bytes
-  Mismatch,        // a, offset, b, offset, count: the first byte that differs, or -1
-  EqualBytes,      // two byte arrays
-  CountPositives,  // array, from, count
-  IndexOfByte,     // array, byte, from, to
-  HashBytes,       // array, from, count, initial; they are unsigned
-  Inflate,         // bytes, offset, chars, offset, count
-  Compress,        // chars, offset, bytes, offset, count: how many were Latin-1
+  IdentityHash,  // thread, object
+  CloneElements,  // from, to: two arrays of one class and length
+  EqualBytes,    // two byte arrays
+  // Each of the rest stands in for a method of the class library, with its arguments. It gives the result as a long,
+  // or kDeclined, with nothing done, if the method must be called after all.
+  ArrayCopy,
+  CountPositives,
+  IndexOfLatin1,
+  HashCode,
+  InflateToChars,
+  InflateToBytes,
+  CompressChars,
 };
+constexpr size_t kLeafCount = static_cast<size_t>(Leaf::CompressChars) + 1;
+constexpr i64 kDeclined = -2;
 
 }  // namespace carafe::compiler

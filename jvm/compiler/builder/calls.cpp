@@ -127,6 +127,10 @@ Callee Parser::see_through(Polymorphic kind, Arguments& arguments) {
 void Parser::rely_on_hierarchy_for(Node* receiver) { graph_.is_revocable |= !receiver->is(Opcode::Parameter); }
 
 Callee Parser::devirtualize(Callee callee, ClassSlot named, Node* receiver) {
+  if (facts_.about(named).element != Type::Void) {
+    editor_.learn_class(receiver, named);
+    return direct(callee.method);
+  }
   ReferenceType type = editor_.type_of(receiver);
   bool is_known = type.klass != ClassSlot::None && facts_.is_subtype(type.klass, named);
   if (is_known && type.exact) {
