@@ -143,7 +143,6 @@ enum class Leaf : u8 {
   InflateToBytes,
   CompressChars,
 };
-constexpr size_t kLeafCount = static_cast<size_t>(Leaf::CompressChars) + 1;
 constexpr i64 kDeclined = -2;
 
 }  // namespace carafe::compiler

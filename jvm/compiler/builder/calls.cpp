@@ -131,6 +131,10 @@ Callee Parser::devirtualize(Callee callee, ClassSlot named, Node* receiver) {
     editor_.learn_class(receiver, named);
     return direct(callee.method);
   }
+  if (callee.kind == CallKind::Interface && facts_.body_of(callee.method).is(kPrivate)) {
+    cast(receiver, editor_.metadata(named), true);
+    return direct(callee.method);
+  }
   ReferenceType type = editor_.type_of(receiver);
   bool is_known = type.klass != ClassSlot::None && facts_.is_subtype(type.klass, named);
   if (is_known && type.exact) {

@@ -82,7 +82,10 @@ void Parser::execute_family(const Instruction& instruction, Op op) {
   }
   if (op <= Op::saload) return load_element(kFamilyTypes[distance_from(Op::iaload, op)]);
   if (op <= Op::sastore) return store_element(kFamilyTypes[distance_from(Op::iastore, op)]);
-  if (op <= Op::swap) return shuffle(info);
+  if (op <= Op::swap) {
+    depth_ = static_cast<u16>(shuffle_slots(info, operands() + depth_) - operands());
+    return;
+  }
   if (op <= Op::lxor) return arithmetic(op);
   if (op <= Op::d2f) return push(editor_.convert(pop(), type_of(info.pushes[0])));
   if (op <= Op::i2s) return push(editor_.convert(pop(), kFamilyTypes[5 + distance_from(Op::i2b, op)]));
@@ -92,14 +95,6 @@ void Parser::execute_family(const Instruction& instruction, Op op) {
   Node* a = pop();
   if (op <= Op::dcmpg) return push(editor_.compare(a, b, op == Op::fcmpg || op == Op::dcmpg ? 1 : -1));
   branch(instruction, static_cast<Condition>(distance_from(Op::ifeq, op) % 6), a, b);
-}
-
-void Parser::shuffle(const OpInfo& info) {
-  Node* popped[4];
-  size_t count = Name(info.pops).size();
-  depth_ -= count;
-  std::copy_n(operands() + depth_, count, popped);
-  for (char letter : Name(info.pushes)) operands()[depth_++] = popped[letter - 'a'];
 }
 
 void Parser::arithmetic(Op op) {

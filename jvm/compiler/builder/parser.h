@@ -95,7 +95,6 @@ class Parser : Pinned {
   // instructions.cpp
   void execute(const Instruction& instruction);
   void execute_family(const Instruction& instruction, Op op);
-  void shuffle(const OpInfo& info);
   void arithmetic(Op op);
   Access element(Node* array, Node* index, Type type);
   void load_element(Type type);

@@ -2,8 +2,12 @@
 #pragma once
 
 #include "compiler/graph.h"
+#include "compiler/request.h"
 
 namespace carafe::compiler {
+
+/// Runs the passes, in their order.
+void optimize(Graph& graph, const Request& request);
 
 /// Replaces each phi that can only have one value.
 void remove_redundant_phis(Graph& graph);

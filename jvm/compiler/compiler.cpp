@@ -1,0 +1,169 @@
+// When to compile what, and on which thread.
+#include "compiler/compiler.h"
+
+#include <unistd.h>
+
+#include <condition_variable>
+#include <cstdio>
+
+#include "base/flags.h"
+#include "compiler/vm/code_registry.h"
+#include "interpreter/frame.h"
+
+namespace carafe::compiler {
+namespace {
+
+using namespace method_state;
+
+/// How often an activation's loops must use up the budget, once its method is compiled, before it is taken over.
+constexpr u32 kLoopHeat = 3;
+
+struct Task {
+  Method* method;
+  std::optional<LoopEntry> loop;
+};
+
+std::string describe(const Task& task) {
+  std::string name = concat(task.method->holder->external_name(), "::", task.method->name());
+  return task.loop ? concat(name, " @ ", task.loop->bci) : name;
+}
+
+/// The format is that of Linux's `perf`, which looks for the file under this name.
+void add_to_perf_map(const Task& task, const Code& code) {
+  static FILE* const map = std::fopen(concat("/tmp/perf-", getpid(), ".map").c_str(), "w");
+  if (map == nullptr) return;
+  std::fprintf(map, "%zx %x %s\n", static_cast<size_t>(code.start), code.size, describe(task).c_str());
+  std::fflush(map);
+}
+
+/// The thread is Running.
+void run(Thread& thread, const Task& task) {
+  Method& method = *task.method;
+  i64 started = flags.print_compilation ? os::monotonic_time() : 0;
+  Request request{.loop = task.loop, .inline_size = static_cast<u32>(flags.inline_size), .is_revocable = flags.stress_deoptimization, .prints_graph = flags.print_graphs};
+  if (request.prints_graph) std::printf("== %s\n", describe(task).c_str());
+  VmOracle oracle(thread, method);
+  if ((method.compiler_state & kDistrustsCallSites) != 0) oracle.distrust_call_sites();
+  Facts facts(oracle);
+  MachineCode code;
+  const char* failure = "beyond the compiler's limits";
+  if (is_compilable(method)) {
+    SafeScope safe(thread);
+    failure = compile(facts, request, code);
+  }
+  CompiledMethod* installed = failure == nullptr ? code_registry.publish(thread, method, request, std::move(code), facts.log(), oracle) : nullptr;
+  if (failure != nullptr) method.compiler_state |= task.loop ? kLoopRefused : kRefused;
+  method.compiler_state &= task.loop ? ~kLoopQueued : ~kQueued;
+
+  if (installed != nullptr && flags.perf_map) add_to_perf_map(task, *installed);
+  if (!flags.print_compilation) return;
+  std::string outcome = installed != nullptr ? concat(installed->size, " bytes of code") : failure != nullptr ? failure : "out of date";
+  std::printf("%s (%d bytes): %s, %lld us\n", describe(task).c_str(), method.info->code_length, outcome.c_str(),
+              static_cast<long long>((os::monotonic_time() - started) / 1000));
+}
+
+/// One thread compiles, and always takes the method that has run most while waiting.
+class Queue {
+ public:
+  void add(const Task& task) {
+    std::unique_lock lock(mutex_);
+    tasks_.push_back(task);
+    if (!std::exchange(has_thread_, true)) {
+      has_thread_ = os::start_thread([](void* queue) { static_cast<Queue*>(queue)->serve(); }, this, 2 * MB);
+    }
+    lock.unlock();
+    has_tasks_.notify_one();
+  }
+
+ private:
+  Task take() {
+    std::unique_lock lock(mutex_);
+    has_tasks_.wait(lock, [&] { return !tasks_.empty(); });
+    auto hottest = std::ranges::max_element(tasks_, {}, [](const Task& task) { return task.method->compiler_state.load(std::memory_order_relaxed) / kOneHeat; });
+    Task task = *hottest;
+    tasks_.erase(hottest);
+    return task;
+  }
+
+  [[noreturn]] void serve() {
+    os::set_thread_name("Compiler");
+    Thread& thread = Thread::attach();
+    thread.is_daemon = true;
+    for (;;) {
+      thread.become_safe();
+      Task task = take();
+      thread.become_running();
+      run(thread, task);
+    }
+  }
+
+  std::mutex mutex_;
+  std::condition_variable has_tasks_;
+  std::vector<Task> tasks_;
+  bool has_thread_ = false;
+};
+
+class Policy final : public Compiler {
+ public:
+  void method_is_hot(Thread& thread, Method& method) override {
+    heat_up(method);
+    if (method.compiled == nullptr) request(thread, {&method, {}});
+  }
+
+  Address loop_is_hot(Thread& thread, Method& method, u32 bci) override {
+    u32 heat = heat_up(method);
+    // Most loops are short, and the next call is soon enough. An initializer has none.
+    if (method.compiled == nullptr && (method.compiler_state & kRefused) == 0 && method.name() != "<clinit>" && !flags.compile_first) {
+      request(thread, {&method, {}});
+      return 0;
+    }
+    LoopEntry entry{static_cast<u16>(bci), held_monitors(thread, method)};
+    CompiledMethod* code = code_registry.find_loop(method, bci);
+    if (code == nullptr && heat >= kLoopHeat) {
+      request(thread, {&method, entry});
+      code = code_registry.find_loop(method, bci);
+    }
+    return code != nullptr && code->loop == entry ? code->start : 0;
+  }
+
+  void class_added(Thread& thread, Class& klass) override { code_registry.class_added(thread, klass); }
+  void call_site_changed(Thread& thread) override { code_registry.call_site_changed(thread); }
+
+ private:
+  static u32 heat_up(Method& method) {
+    bool is_hopeless = (~method.compiler_state & (kRefused | kLoopRefused)) == 0;
+    method.budget = is_hopeless ? INT32_MAX : static_cast<i32>(flags.compile_threshold) * kCallCost;
+    return (method.compiler_state += kOneHeat) / kOneHeat;
+  }
+
+  /// UINT16_MAX if they are not in the first slots, which compiled code never expects.
+  static u16 held_monitors(Thread& thread, const Method& method) {
+    u16 count = 0;
+    for (int i = 0; i < method.monitor_slots; i++) {
+      if (Frame(thread.last_frame).at<Object*>(interpreter::monitor_offset(method, i)) != nullptr && count++ != i) return UINT16_MAX;
+    }
+    return count;
+  }
+
+  void request(Thread& thread, const Task& task) {
+    u32 queued = task.loop ? kLoopQueued : kQueued;
+    u32 refused = task.loop ? kLoopRefused : kRefused;
+    if ((task.method->compiler_state & refused) != 0 || (task.loop && task.loop->monitors == UINT16_MAX)) return;
+    if ((task.method->compiler_state.fetch_or(queued) & queued) != 0) return;
+    flags.compile_first || !flags.background_compilation ? run(thread, task) : queue_.add(task);
+  }
+
+  Queue queue_;
+};
+
+}  // namespace
+}  // namespace carafe::compiler
+
+namespace carafe {
+
+Compiler* start_compiler() {
+  compiler::stub_addresses = compiler::generate_stubs(compiler::run_slow_path);
+  return new compiler::Policy;
+}
+
+}  // namespace carafe

@@ -1,0 +1,135 @@
+#include "compiler/vm/code_registry.h"
+
+#include "base/flags.h"
+#include "compiler/vm/hierarchy.h"
+#include "cpu/x86_64/adapters.h"
+#include "runtime/hooks.h"
+#include "runtime/safepoint.h"
+
+namespace carafe::compiler {
+
+using namespace method_state;
+
+bool CodeRegistry::holds(const Dependency& dependency) {
+  auto* klass = pointer_at<Class>(dependency.subject);
+  switch (dependency.question) {
+    case Question::OnlyTarget: return address_of(only_target(klass, dependency.method)) == dependency.answer;
+    case Question::OnlyImplementor: return address_of(only_implementor(klass)) == dependency.answer;
+    case Question::HasNoFinalizers: return has_no_finalizers(klass);
+    default: return call_site_target(*pointer_at<Object*>(dependency.subject)) == *pointer_at<Object*>(dependency.answer);
+  }
+}
+
+/// For a fact about a supertype that held until this class was added.
+bool CodeRegistry::holds_with(const Dependency& dependency, Class& added) {
+  if (dependency.question == Question::HasNoFinalizers) return !added.has_finalizer;
+  if (dependency.question != Question::OnlyTarget) return holds(dependency);
+  return added.is(kAbstract) || address_of(selected_method(&added, dependency.method)) == dependency.answer;
+}
+
+CompiledMethod* CodeRegistry::publish(Thread& thread, Method& method, const Request& request, MachineCode code, const FactLog& log, VmOracle& oracle) {
+  std::vector<Dependency> dependencies;
+  for (const auto& [query, answer] : log.facts) {
+    // The compiler assumes nothing from an answer of None or false.
+    auto given = answer.as<u16>();
+    if (!is_revocable(query.question) || given == 0) continue;
+    auto* called = query.question == Question::OnlyTarget ? pointer_at<Method>(oracle.address_at(query.argument)) : nullptr;
+    dependencies.push_back({query.question, oracle.address_at(query.slot), called, oracle.address_at(given), nullptr});
+    oracle.keep(query.slot);
+    oracle.keep(given);
+  }
+  VmLock hierarchy(thread, hierarchy_mutex());
+  if (!std::ranges::all_of(dependencies, holds)) return nullptr;
+  CompiledMethod* installed = CompiledMethod::install(method, request.loop, std::move(code), oracle);
+  if (installed == nullptr) {
+    method.compiler_state |= kRefused | kLoopRefused;
+    return nullptr;
+  }
+  for (Dependency& dependency : dependencies) {
+    dependency.code = installed;
+    bool is_on_site = dependency.question == Question::CallSiteTarget;
+    (is_on_site ? on_call_sites_ : by_class_[pointer_at<Class>(dependency.subject)]).push_back(dependency);
+  }
+  std::lock_guard lock(mutex_);
+  method.compiler_state &= kOneHeat - 1;
+  if (request.loop) {
+    loops_.emplace(&method, installed);
+  } else {
+    // This makes sure of the adapter that a failed stack check needs.
+    if (shape_of(method).to_interpreter == 0) enter_interpreter(method);
+    method.compiled = installed;
+    enter_through(method, installed->start);
+  }
+  return installed;
+}
+
+CompiledMethod* CodeRegistry::find_loop(const Method& method, u32 bci) {
+  std::lock_guard lock(mutex_);
+  auto [first, last] = loops_.equal_range(&method);
+  auto found = std::find_if(first, last, [&](const auto& entry) { return entry.second->loop->bci == bci; });
+  return found != last ? found->second : nullptr;
+}
+
+void CodeRegistry::unpublish(CompiledMethod& code) {
+  std::lock_guard lock(mutex_);
+  Method& method = code.method;
+  auto [first, last] = loops_.equal_range(&method);
+  auto found = std::find_if(first, last, [&](const auto& entry) { return entry.second == &code; });
+  if (found != last) loops_.erase(found);
+  if (method.compiled != &code) return;
+  method.compiled = nullptr;
+  method.compiler_state &= kOneHeat - 1;
+  // It has been hot once, so it has less to prove.
+  method.budget = flags.compile_first ? 0 : static_cast<i32>(flags.compile_threshold) * Compiler::kCallCost / 2;
+  enter_interpreter(method);
+}
+
+void CodeRegistry::retire(CompiledMethod& code) {
+  if ((code.method.compiler_state & kRetirements) == kRetirements) return;
+  code.method.compiler_state += kOneRetirement;
+  unpublish(code);
+}
+
+void CodeRegistry::invalidate(Thread& thread, std::span<CompiledMethod* const> broken) {
+  for (CompiledMethod* code : broken) unpublish(*code);
+  if (std::ranges::none_of(broken, &CompiledMethod::is_revocable)) return;
+  StopTheWorld stopped(thread);
+  for (const CompiledMethod* code : broken) {
+    if (code->is_revocable) code->patch();
+  }
+}
+
+void CodeRegistry::class_added(Thread& thread, Class& klass) {
+  if (klass.is_interface() || by_class_.empty()) return;
+  std::vector<CompiledMethod*> broken;
+  auto check = [&](const Class* supertype) {
+    auto found = by_class_.find(supertype);
+    if (found == by_class_.end()) return;
+    std::erase_if(found->second, [&](const Dependency& dependency) {
+      if (dependency.code->is_valid && holds_with(dependency, klass)) return false;
+      if (std::exchange(dependency.code->is_valid, false)) broken.push_back(dependency.code);
+      return true;
+    });
+  };
+  for (const Class* super = klass.super; super != nullptr; super = super->super) check(super);
+  std::ranges::for_each(klass.interfaces, check);
+  invalidate(thread, broken);
+}
+
+void CodeRegistry::call_site_changed(Thread& thread) {
+  std::vector<CompiledMethod*> broken;
+  std::erase_if(on_call_sites_, [&](const Dependency& dependency) {
+    if (dependency.code->is_valid && holds(dependency)) return false;
+    if (!std::exchange(dependency.code->is_valid, false)) return true;
+    broken.push_back(dependency.code);
+    // A method gets a few chances to see its call sites settle.
+    constexpr u32 kChances = 2;
+    Method& method = dependency.code->method;
+    if ((method.compiler_state & kRetirements) >= kChances * kOneRetirement) method.compiler_state |= kDistrustsCallSites;
+    retire(*dependency.code);
+    return true;
+  });
+  invalidate(thread, broken);
+}
+
+}  // namespace carafe::compiler

@@ -1,0 +1,63 @@
+// Which code is in use, and which revocable facts it rests on.
+#pragma once
+
+#include <mutex>
+#include <unordered_map>
+
+#include "compiler/vm/compiled_method.h"
+#include "compiler/vm/oracle.h"
+
+namespace carafe::compiler {
+
+/// Method::compiler_state. It changes under the registry's lock or the queue's, by atomic operations.
+namespace method_state {
+constexpr u32 kQueued = 1;
+constexpr u32 kLoopQueued = 2;
+constexpr u32 kRefused = 4;
+constexpr u32 kLoopRefused = 8;
+constexpr u32 kDistrustsCallSites = 0x10;
+constexpr u32 kOneRetirement = 0x100;
+constexpr u32 kRetirements = 0xF00;
+/// The rest counts how often the budget has run out since the method was last compiled or retired.
+constexpr u32 kOneHeat = 0x1000;
+}  // namespace method_state
+
+class CodeRegistry {
+ public:
+  /// Puts the code to use, unless one of the facts has stopped being true. The thread is Running.
+  /// Null in that case, and if there is no room for it.
+  CompiledMethod* publish(Thread& thread, Method& method, const Request& request, MachineCode code, const FactLog& log, VmOracle& oracle);
+  CompiledMethod* find_loop(const Method& method, u32 bci);
+
+  /// Lets no more calls or loops enter the code, so that the method is compiled again. No safepoint.
+  void retire(CompiledMethod& code);
+
+  /// These two are called with the hierarchy lock held, and may stop the world.
+  void class_added(Thread& thread, Class& klass);
+  void call_site_changed(Thread& thread);
+
+ private:
+  struct Dependency {
+    Question question;
+    Address subject;  // the root of a call site, or else a class
+    Method* method;
+    Address answer;  // a method, a class, the root of a target, or 1 for true
+    CompiledMethod* code;
+  };
+
+  static bool holds(const Dependency& dependency);
+  static bool holds_with(const Dependency& dependency, Class& added);
+  void unpublish(CompiledMethod& code);
+  void invalidate(Thread& thread, std::span<CompiledMethod* const> broken);
+
+  // Under the hierarchy lock.
+  std::unordered_map<const Class*, std::vector<Dependency>> by_class_;
+  std::vector<Dependency> on_call_sites_;
+
+  std::mutex mutex_;  // guards `loops_` and the methods' entries
+  std::unordered_multimap<const Method*, CompiledMethod*> loops_;
+};
+
+inline CodeRegistry& code_registry = *new CodeRegistry;
+
+}  // namespace carafe::compiler

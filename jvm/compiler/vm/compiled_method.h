@@ -1,0 +1,57 @@
+// Installed code, and its frames.
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include "compiler/backend/stubs.h"
+#include "runtime/frames.h"
+
+namespace carafe::compiler {
+
+class VmOracle;
+
+inline StubAddresses stub_addresses;
+const Resumption* run_slow_path(Thread* thread, SavedRegisters* registers);
+Address address_of_leaf(Leaf leaf);
+
+class CompiledMethod final : public Code {
+ public:
+  /// Copies the code into the code space, and keeps the objects that it refers to. Null if there is no room.
+  static CompiledMethod* install(Method& method, std::optional<LoopEntry> loop, MachineCode code, VmOracle& oracle);
+
+  void visit_references(Frame frame, RootVisitor& visitor) const override;
+  size_t activations(Frame frame, Activation* out) const override;
+  Address landing(Frame frame) const override;
+
+  const Site& site_at(Address pc) const;
+  Activation activation_at(const Site& site) const { return {method_of(site.scope), site.bci}; }
+  bool is_caught(const Site& site) const;
+  /// The site that a patch is for, and whether it is at the site's landing.
+  std::pair<const Site*, bool> patched_site(Address patch) const;
+  /// With the world stopped: makes each activation deoptimize when it is next returned or thrown to.
+  void patch() const;
+
+  /// The interpreted frames that stand for this one. They throw the exception, if there is one. The result is good
+  /// until the thread deoptimizes again, and there must be no safepoint before it is used.
+  const Resumption* deoptimize(Frame frame, const Site& site, Object* exception) const;
+
+  Method& method;
+  const std::optional<LoopEntry> loop;
+  const bool is_revocable;
+  bool is_valid = true;  // changes under the hierarchy lock
+  std::atomic<u32> unresolved_exits = 0;
+
+ private:
+  CompiledMethod(Method& compiled, std::optional<LoopEntry> entry, MachineCode& code)
+      : method(compiled), loop(entry), is_revocable(code.is_revocable), sites_(std::move(code.sites)) {}
+
+  Method* method_of(u16 scope) const { return methods_[scope]; }
+  u64 read(Frame frame, const SavedValue& value) const;
+
+  SiteTable sites_;
+  std::vector<Low<Method>> methods_;  // by scope
+  std::vector<Low<Object*>> roots_;   // as SiteTable::objects
+};
+
+}  // namespace carafe::compiler

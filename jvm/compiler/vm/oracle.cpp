@@ -1,0 +1,217 @@
+#include "compiler/vm/oracle.h"
+
+#include <algorithm>
+
+#include "base/flags.h"
+#include "classfile/descriptor.h"
+#include "compiler/backend/stubs.h"
+#include "compiler/vm/early_resolution.h"
+#include "compiler/vm/hierarchy.h"
+#include "model/loader.h"
+#include "runtime/class_loading.h"
+#include "runtime/hooks.h"
+#include "runtime/known.h"
+#include "runtime/resolution.h"
+
+namespace carafe::compiler {
+namespace {
+
+bool is_leaf(const Class* klass) {
+  if (klass->layout == Layout::ObjectArray) return is_leaf(klass->component);
+  return !klass->has_file() || klass->is(kFinal);
+}
+
+/// The class library never changes the final fields of these packages, and lets nobody else, but for System's streams.
+bool is_constant(const Field& field) {
+  const Class* holder = field.holder;
+  if (!field.is(kFinal)) return false;
+  if (!holder->loader->is_boot()) return field.is_trusted_final();
+  constexpr Name kTrusted[] = {"java/lang", "java/lang/invoke", "java/lang/reflect", "jdk/internal/reflect", "jdk/internal/foreign"};
+  if (holder->name == "java/lang/System" && field.is(kPublic)) return false;
+  if (field.is_trusted_final() || std::ranges::count(kTrusted, package_of(holder->name)) != 0) return true;
+  return holder->name.starts_with("java/util/concurrent/atomic/") && holder->name.ends_with("FieldUpdaterImpl");
+}
+
+}  // namespace
+
+bool is_compilable(const Method& method) {
+  constexpr u32 kLongestMethod = 20'000;
+  constexpr u32 kMostSlots = 1000;  // so that deoptimizing fits in a thread's reserve of stack
+  if (method.is(kNative) || method.is(kAbstract) || !method.holder->is_linked()) return false;
+  if (method.info->code_length > kLongestMethod || method.max_locals + method.max_stack > kMostSlots) return false;
+  // The interpreter has its own code for this one.
+  return method.holder != known::object_class || !method.is_constructor();
+}
+
+VmOracle::~VmOracle() {
+  for (const Entry& entry : slots_) {
+    if (entry.is_temporary) strong_roots().remove(pointer_at<Object*>(entry.address));
+  }
+}
+
+u16 VmOracle::slot_of(Address metadata) {
+  auto found = std::ranges::find(slots_, metadata, &Entry::address);
+  if (found != slots_.end()) return static_cast<u16>(found - slots_.begin());
+  slots_.push_back({metadata});
+  return static_cast<u16>(slots_.size() - 1);
+}
+
+ObjectSlot VmOracle::slot_of(Object* object, Root root) {
+  if (object == nullptr) return ObjectSlot::None;
+  auto found = std::ranges::find_if(slots_, [&](const Entry& entry) { return entry.is_object && *pointer_at<Object*>(entry.address) == object; });
+  if (found != slots_.end()) return static_cast<ObjectSlot>(found - slots_.begin());
+  slots_.push_back({address_of(root != nullptr ? root : strong_roots().add(object)), true, root == nullptr});
+  return static_cast<ObjectSlot>(slots_.size() - 1);
+}
+
+ObjectSlot VmOracle::slot_of_root(Root root) {
+  if (root == nullptr) return ObjectSlot::None;
+  RunningScope running(thread_);
+  return slot_of(*root, root);
+}
+
+Answer VmOracle::answer(Query query) {
+  using enum Question;
+  Address subject = address_at(query.slot);
+  switch (query.question) {
+    case Subject: return Answer::of(slot_of(&subject_));
+    case Cpu: return Answer::of(describe_cpu());
+    case KnownClass: return Answer::of(slot_of(query.argument == 0 ? known::object_class : known::mirror_class));
+    case KnownOffset: return Answer::of(query.argument == 0 ? special_offsets.mirror_class : special_offsets.referent);
+    case PrimitiveArray: return Answer::of(slot_of(known::primitive_array_class(static_cast<Type>(query.argument))));
+    case AboutMethod:
+    case WasCalled:
+    case FieldAt:
+    case CallSiteAt: return about_method(pointer_at<Method>(subject), query);
+    default: break;
+  }
+  if (!slots_[query.slot].is_object) return about_class(pointer_at<Class>(subject), query);
+  RunningScope running(thread_);
+  return about_object(*pointer_at<Object*>(subject), query);
+}
+
+Answer VmOracle::about_class(Class* klass, Query query) {
+  using enum Question;
+  auto method = [&] { return pointer_at<Method>(address_at(query.argument)); };
+  switch (query.question) {
+    case ArrayOf: return Answer::of(slot_of(klass->array_class.acquire()));
+    case AboutClass:
+      return Answer::of(ClassFacts{
+          .instance_size = klass->instance_size,
+          .component = slot_of(klass->layout == Layout::ObjectArray ? klass->component.get() : nullptr),
+          .element = klass->is_array() ? klass->type : Type::Void,
+          .depth = klass->depth,
+          .is_interface = klass->is_interface(),
+          .is_primitive = klass->is_primitive(),
+          .is_leaf = is_leaf(klass),
+          .is_allocatable = klass->has_file() && !klass->is(kAbstract) && !klass->is_interface() && klass != known::mirror_class,
+          .has_finalizer = klass->has_finalizer});
+    case IsInitialized: return Answer::of(klass->is_initialized());
+    case IsSubtype: return Answer::of(klass->is_subtype_of(pointer_at<Class>(address_at(query.argument))));
+    case DeclaredClass: {
+      Bytes rest = klass->file.bytes().subspan(query.argument);
+      Name descriptor = first_descriptor({reinterpret_cast<const char*>(rest.data()), rest.size()});
+      Class* found = find_loaded_class(*klass->loader, class_name_of(descriptor));
+      return Answer::of(slot_of(found == nullptr || found->element()->is_interface() ? nullptr : found));
+    }
+    case Mirror: return Answer::of(slot_of_root(klass->mirror_root));
+    case Selected: return Answer::of(slot_of(selected_method(klass, method())));
+    case ClassAt: return Answer::of(slot_of(foresee_class(klass, query.argument)));
+    case CallAt: return Answer::of(call_at(klass, query.argument, static_cast<Op>(query.detail)));
+    case ConstantAt: {
+      auto* constant = klass->resolved_at<ResolvedConstant>(query.argument);
+      if (constant == nullptr) return Answer::of(ValueFacts{});
+      if (constant->type != Type::Reference) return Answer::of(ValueFacts{static_cast<i64>(constant->bits), ObjectSlot::None, true});
+      return Answer::of(ValueFacts{0, slot_of_root(constant->root()), true});
+    }
+    case OnlyTarget: return Answer::of(slot_of(only_target(klass, method())));
+    case OnlyImplementor: return Answer::of(slot_of(only_implementor(klass)));
+    case HasNoFinalizers: return Answer::of(has_no_finalizers(klass));
+    default: UNREACHABLE();
+  }
+}
+
+Answer VmOracle::about_method(Method* method, Query query) {
+  switch (query.question) {
+    case Question::AboutMethod: {
+      bool is_own = method->polymorphic == Polymorphic::No;
+      return Answer::of(MethodFacts{slot_of(method->holder.get()), static_cast<u16>(is_own ? method->slot() : 0), method->holder->loader->is_boot(),
+                                    is_own && is_compilable(*method), method->polymorphic});
+    }
+    case Question::WasCalled: {
+      auto untouched = static_cast<i32>(flags.compile_threshold) * Compiler::kCallCost;
+      return Answer::of(std::atomic_ref(method->budget).load(std::memory_order_relaxed) != untouched || method->compiler_state != 0);
+    }
+    case Question::FieldAt: return Answer::of(field_at(method, query.argument, static_cast<Op>(query.detail)));
+    default: {
+      ResolvedCall* call = find_call_site(method, query.argument);
+      return Answer::of(call != nullptr ? describe(*call, nullptr) : CallFacts{});
+    }
+  }
+}
+
+Answer VmOracle::about_object(Object* object, Query query) {
+  using enum Question;
+  Class* klass = object->klass();
+  switch (query.question) {
+    case ClassOf: return Answer::of(slot_of(klass));
+    case Mirrored: return Answer::of(slot_of(klass == known::mirror_class ? class_of_mirror(object) : nullptr));
+    case FieldValue: return Answer::of(value_at(object, query.argument, static_cast<Type>(query.detail)));
+    case LengthOf: return Answer::of(klass->is_array() ? static_cast<Array*>(object)->length() : 0);
+    case ElementValue:
+      if (!klass->is_array() || query.argument >= static_cast<u32>(static_cast<Array*>(object)->length())) return Answer::of(ValueFacts{});
+      return Answer::of(value_at(object, Array::elements_offset(klass->type) + (size_t{query.argument} << size_shift_of(klass->type)), klass->type));
+    case HandleTarget: {
+      if (!klass->is_subtype_of(known::method_handle_class)) return Answer::of(MethodSlot::None);
+      Object* entry = known::lambda_form_entry.get(known::method_handle_form.get(object));
+      return Answer::of(slot_of(entry != nullptr ? known::member_target(entry).method.get() : nullptr));
+    }
+    case MemberTarget: return Answer::of(klass == known::member_name_class ? describe(known::member_target(object)) : Callee{});
+    case CallSiteTarget: return Answer::of(slot_of(trusts_call_sites_ ? call_site_target(object) : nullptr));
+    default: UNREACHABLE();
+  }
+}
+
+ValueFacts VmOracle::value_at(Object* object, size_t offset, Type type) {
+  // Behind a cast that is bound to fail, the object may be of any class.
+  if (offset + size_of(type) > size_of(object, object->klass())) return {};
+  switch (type) {
+    case Type::Reference: return {0, slot_of(object->at<HeapRef>(offset).get()), true};
+    case Type::Boolean: return {object->at<u8>(offset), ObjectSlot::None, true};
+    case Type::Byte: return {object->at<i8>(offset), ObjectSlot::None, true};
+    case Type::Char: return {object->at<u16>(offset), ObjectSlot::None, true};
+    case Type::Short: return {object->at<i16>(offset), ObjectSlot::None, true};
+    default: return {size_of(type) == 4 ? object->at<i32>(offset) : object->at<i64>(offset), ObjectSlot::None, true};
+  }
+}
+
+Callee VmOracle::describe(const CallTarget& target) {
+  if (target.method == nullptr || target.index > UINT16_MAX) return {};
+  CallKind kind = target.dispatch == Dispatch::Virtual     ? CallKind::Virtual
+                  : target.dispatch == Dispatch::Interface ? CallKind::Interface
+                                                           : CallKind::Direct;
+  return {slot_of(target.method.get()), slot_of(target.interface.get()), static_cast<u16>(target.index), kind};
+}
+
+CallFacts VmOracle::describe(const ResolvedCall& call, Class* named) {
+  return {describe(call.target), slot_of(named), slot_of_root(call.appendix)};
+}
+
+CallFacts VmOracle::call_at(Class* from, u32 index, Op op) {
+  Class* named = foresee_class(from, from->file.member_class(index));
+  auto* resolved = from->resolved_at<ResolvedCall>(index);
+  if (resolved != nullptr && resolved->target.dispatch == Dispatch::Appendix) {
+    return op == Op::invokevirtual ? describe(*resolved, named) : CallFacts{};
+  }
+  if (named == nullptr) return {};
+  return {describe(foresee_call(from, index, op)), slot_of(named), ObjectSlot::None};
+}
+
+FieldFacts VmOracle::field_at(Method* user, u32 index, Op op) {
+  Field* field = foresee_field(user, index, op);
+  if (field == nullptr) return {};
+  bool is_target = is_call_site_target(*field);
+  return {field->offset, slot_of(field->holder.get()), field->is(kVolatile), !is_target && is_constant(*field), field->has(kStable), is_target};
+}
+
+}  // namespace carafe::compiler

@@ -1,0 +1,62 @@
+// The running VM's answers to the compiler's questions.
+#pragma once
+
+#include <vector>
+
+#include "compiler/facts.h"
+#include "model/class.h"
+#include "model/resolved.h"
+#include "runtime/thread.h"
+
+namespace carafe::compiler {
+
+/// For one compilation. The thread is Safe, and runs only while a question reads an object.
+class VmOracle final : public Oracle, Pinned {
+ public:
+  VmOracle(Thread& thread, Method& subject) : thread_(thread), subject_(subject), slots_(1) {}
+  ~VmOracle();
+
+  Answer answer(Query query) override;
+  ClassFile file_of(ClassSlot klass) override { return class_at(klass)->file; }
+
+  /// Of a class, a method, or the root that holds an object.
+  Address address_at(u16 slot) const { return slots_[slot].address; }
+  size_t slot_count() const { return slots_.size(); }
+  /// The root outlives this oracle.
+  void keep(u16 slot) { slots_[slot].is_temporary = false; }
+  /// With this set, call sites are taken to keep changing.
+  void distrust_call_sites() { trusts_call_sites_ = false; }
+
+ private:
+  struct Entry {
+    Address address = 0;
+    bool is_object = false;
+    bool is_temporary = false;
+  };
+
+  Class* class_at(ClassSlot slot) const { return pointer_at<Class>(address_at(static_cast<u16>(slot))); }
+  u16 slot_of(Address metadata);
+  ClassSlot slot_of(const Class* klass) { return ClassSlot{slot_of(address_of(klass))}; }
+  MethodSlot slot_of(const Method* method) { return MethodSlot{slot_of(address_of(method))}; }
+  /// `root` already holds the object for good, or is null.
+  ObjectSlot slot_of(Object* object, Root root = nullptr);
+  ObjectSlot slot_of_root(Root root);
+
+  Answer about_class(Class* klass, Query query);
+  Answer about_method(Method* method, Query query);
+  Answer about_object(Object* object, Query query);
+  Callee describe(const CallTarget& target);
+  CallFacts describe(const ResolvedCall& call, Class* named);
+  CallFacts call_at(Class* from, u32 index, Op op);
+  FieldFacts field_at(Method* user, u32 index, Op op);
+  ValueFacts value_at(Object* object, size_t offset, Type type);
+
+  Thread& thread_;
+  Method& subject_;
+  std::vector<Entry> slots_;
+  bool trusts_call_sites_ = true;
+};
+
+bool is_compilable(const Method& method);
+
+}  // namespace carafe::compiler

@@ -1,0 +1,72 @@
+// What compiled code's slow paths run.
+#include "runtime/slow_paths.h"
+
+#include "compiler/vm/code_registry.h"
+#include "runtime/class_loading.h"
+
+namespace carafe::compiler {
+namespace {
+
+/// Code that has left for want of a resolution this often is compiled again.
+constexpr u32 kMostUnresolvedExits = 4;
+
+void* resolve(Thread* thread, Activation activation) {
+  Method* method = activation.method;
+  Instruction instruction({method->bytecode, method->info->code_length}, activation.bci);
+  if (instruction.has(kInvokes)) return slow_path::resolve_call(thread, method, activation.bci);
+  if (in_range(instruction.op(), Op::getstatic, Op::putfield)) return slow_path::resolve_field(thread, method, activation.bci);
+  if (method->holder->file.tag(instruction.constant()) == Tag::Class) return slow_path::resolve_class(thread, method->holder, instruction.constant());
+  return slow_path::resolve_constant(thread, method->holder, instruction.constant());
+}
+
+/// Gives the path's result, if it has one.
+void* call_runtime(Thread* thread, Frame frame, SavedRegisters& registers) {
+  auto* klass = pointer_at<Class>(registers.argument(0));
+  auto* object = pointer_at<Object>(registers.argument(0));
+  auto second = static_cast<i32>(registers.argument(1));
+  switch (static_cast<Stub>(registers.path)) {
+    case Stub::Resolve: {
+      auto* code = static_cast<CompiledMethod*>(frame.code());
+      return resolve(thread, code->activation_at(code->site_at(frame.pc())));
+    }
+    case Stub::ArrayClass: return array_class_of(*thread, klass).value_or(nullptr);
+    case Stub::New: return slow_path::new_instance(thread, klass);
+    case Stub::NewArray: return slow_path::new_array(thread, klass, second);
+    case Stub::NewMultiArray: return slow_path::new_multi_array(thread, klass, second, pointer_at<u64>(frame.sp()));
+    case Stub::Safepoint: slow_path::safepoint(thread); break;
+    case Stub::Initialize: slow_path::initialize(thread, klass); break;
+    case Stub::MonitorEnter: slow_path::monitor_enter(thread, object); break;
+    // It fails only if native code has unlocked the object, which JNI forbids.
+    case Stub::MonitorExit: slow_path::try_monitor_exit(thread, object); break;
+    case Stub::ThrowNullPointer: slow_path::throw_null_pointer(thread); break;
+    case Stub::ThrowOutOfBounds: slow_path::throw_index_out_of_bounds(thread, static_cast<i32>(registers.argument(0)), second); break;
+    case Stub::ThrowDivisionByZero: slow_path::throw_division_by_zero(thread); break;
+    case Stub::ThrowClassCast: slow_path::throw_class_cast(thread, object, pointer_at<Class>(second)); break;
+    case Stub::ThrowArrayStore: slow_path::throw_array_store(thread, object); break;
+    default: UNREACHABLE();
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+const Resumption* run_slow_path(Thread* thread, SavedRegisters* registers) {
+  Frame frame(thread->last_frame);
+  auto* code = static_cast<CompiledMethod*>(frame.code());
+  switch (static_cast<Stub>(registers->path)) {
+    case Stub::Invalidated: {
+      auto [site, is_landing] = code->patched_site(frame.pc() - kPatchSize);
+      return code->deoptimize(frame, *site, is_landing ? pointer_at<Object>(registers->result(Type::Reference)) : nullptr);
+    }
+    case Stub::DeoptimizeUnresolved:
+      if (++code->unresolved_exits == kMostUnresolvedExits) code_registry.retire(*code);
+      [[fallthrough]];
+    case Stub::Deoptimize: return code->deoptimize(frame, code->site_at(frame.pc()), nullptr);
+    default: registers->argument(0) = address_of(call_runtime(thread, frame, *registers));
+  }
+  if (!thread->has_exception()) return nullptr;
+  const Site& site = code->site_at(frame.pc());
+  return code->is_caught(site) ? code->deoptimize(frame, site, thread->take_exception()) : nullptr;
+}
+
+}  // namespace carafe::compiler
