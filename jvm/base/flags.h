@@ -14,6 +14,12 @@
   X(u64, highest_level, TieredStopAtLevel, 4, "0 only interprets; 1 to 3 stop at the quick level")                     \
   X(u64, compile_threshold, CompileThreshold, 200, "Calls before a method is compiled")                                \
   X(bool, compile_first, CompileAtFirstCall, false, "Compile every method before it first runs (-Xcomp)")              \
+  X(bool, background_compilation, BackgroundCompilation, true, "Compile while the program runs on")                    \
+  X(u64, inline_size, C1MaxInlineSize, 35, "Largest ordinary method to inline, in bytes of bytecode")                  \
+  X(bool, stress_deoptimization, StressDeoptimization, false, "Invalidate running code at many chances")               \
+  X(bool, print_compilation, PrintCompilation, false, "Print a line for each compilation")                             \
+  X(const char*, print_graphs, PrintGraphs, nullptr, "Print the graphs of methods whose class::name contains this")    \
+  X(bool, perf_map, DumpPerfMapAtExit, false, "Name compiled code in /tmp/perf-PID.map")                               \
   X(bool, verify_remote, BytecodeVerificationRemote, true, "Verify classes of loaders other than the boot loader")     \
   X(bool, verify_local, BytecodeVerificationLocal, false, "Verify the boot loader's classes")                          \
   X(bool, enable_preview, EnablePreview, false, "Accept classes that use preview features")                            \

@@ -5,6 +5,7 @@
 #include "base/flags.h"
 #include "boot/options.h"
 #include "cache/cache.h"
+#include "compiler/compiler.h"
 #include "cpu/x86_64/adapters.h"
 #include "cpu/x86_64/stubs.h"
 #include "interpreter/interpreter.h"
@@ -34,6 +35,7 @@ void generate_code() {
   hooks.entries.throw_abstract = stubs.throw_abstract;
   generate_linking_stubs(native_entry);
   interpreter::generate();
+  if (flags.highest_level != 0) hooks.compiler = start_compiler();
 }
 
 Result<void> start_java(Thread& thread) {

@@ -1,14 +1,13 @@
 // When to compile what, and on which thread.
 #include "compiler/compiler.h"
 
-#include <unistd.h>
-
 #include <condition_variable>
 #include <cstdio>
 
 #include "base/flags.h"
 #include "compiler/vm/code_registry.h"
 #include "interpreter/frame.h"
+#include "os/system.h"
 
 namespace carafe::compiler {
 namespace {
@@ -30,7 +29,7 @@ std::string describe(const Task& task) {
 
 /// The format is that of Linux's `perf`, which looks for the file under this name.
 void add_to_perf_map(const Task& task, const Code& code) {
-  static FILE* const map = std::fopen(concat("/tmp/perf-", getpid(), ".map").c_str(), "w");
+  static FILE* const map = std::fopen(concat("/tmp/perf-", os::process_id(), ".map").c_str(), "w");
   if (map == nullptr) return;
   std::fprintf(map, "%zx %x %s\n", static_cast<size_t>(code.start), code.size, describe(task).c_str());
   std::fflush(map);
@@ -40,7 +39,11 @@ void add_to_perf_map(const Task& task, const Code& code) {
 void run(Thread& thread, const Task& task) {
   Method& method = *task.method;
   i64 started = flags.print_compilation ? os::monotonic_time() : 0;
-  Request request{.loop = task.loop, .inline_size = static_cast<u32>(flags.inline_size), .is_revocable = flags.stress_deoptimization, .prints_graph = flags.print_graphs};
+  Request request{
+      .loop = task.loop,
+      .inline_size = static_cast<u32>(flags.inline_size),
+      .is_revocable = flags.stress_deoptimization,
+      .prints_graph = flags.print_graphs != nullptr && describe(task).find(flags.print_graphs) != std::string::npos};
   if (request.prints_graph) std::printf("== %s\n", describe(task).c_str());
   VmOracle oracle(thread, method);
   if ((method.compiler_state & kDistrustsCallSites) != 0) oracle.distrust_call_sites();
@@ -51,13 +54,17 @@ void run(Thread& thread, const Task& task) {
     SafeScope safe(thread);
     failure = compile(facts, request, code);
   }
-  CompiledMethod* installed = failure == nullptr ? code_registry.publish(thread, method, request, std::move(code), facts.log(), oracle) : nullptr;
+  CompiledMethod* installed = failure == nullptr
+                                  ? code_registry.publish(thread, method, request, std::move(code), facts.log(), oracle)
+                                  : nullptr;
   if (failure != nullptr) method.compiler_state |= task.loop ? kLoopRefused : kRefused;
   method.compiler_state &= task.loop ? ~kLoopQueued : ~kQueued;
 
   if (installed != nullptr && flags.perf_map) add_to_perf_map(task, *installed);
   if (!flags.print_compilation) return;
-  std::string outcome = installed != nullptr ? concat(installed->size, " bytes of code") : failure != nullptr ? failure : "out of date";
+  std::string outcome = installed != nullptr ? concat(installed->size, " bytes of code")
+                        : failure != nullptr ? failure
+                                             : "out of date";
   std::printf("%s (%d bytes): %s, %lld us\n", describe(task).c_str(), method.info->code_length, outcome.c_str(),
               static_cast<long long>((os::monotonic_time() - started) / 1000));
 }
@@ -79,7 +86,9 @@ class Queue {
   Task take() {
     std::unique_lock lock(mutex_);
     has_tasks_.wait(lock, [&] { return !tasks_.empty(); });
-    auto hottest = std::ranges::max_element(tasks_, {}, [](const Task& task) { return task.method->compiler_state.load(std::memory_order_relaxed) / kOneHeat; });
+    auto hottest = std::ranges::max_element(tasks_, {}, [](const Task& task) {
+      return task.method->compiler_state.load(std::memory_order_relaxed) / kOneHeat;
+    });
     Task task = *hottest;
     tasks_.erase(hottest);
     return task;
@@ -107,13 +116,15 @@ class Policy final : public Compiler {
  public:
   void method_is_hot(Thread& thread, Method& method) override {
     heat_up(method);
+    if (flags.stress_deoptimization) code_registry.invalidate_callers(thread);
     if (method.compiled == nullptr) request(thread, {&method, {}});
   }
 
   Address loop_is_hot(Thread& thread, Method& method, u32 bci) override {
     u32 heat = heat_up(method);
     // Most loops are short, and the next call is soon enough. An initializer has none.
-    if (method.compiled == nullptr && (method.compiler_state & kRefused) == 0 && method.name() != "<clinit>" && !flags.compile_first) {
+    if (method.compiled == nullptr && (method.compiler_state & kRefused) == 0 && method.name() != "<clinit>" &&
+        !flags.compile_first) {
       request(thread, {&method, {}});
       return 0;
     }
@@ -140,7 +151,8 @@ class Policy final : public Compiler {
   static u16 held_monitors(Thread& thread, const Method& method) {
     u16 count = 0;
     for (int i = 0; i < method.monitor_slots; i++) {
-      if (Frame(thread.last_frame).at<Object*>(interpreter::monitor_offset(method, i)) != nullptr && count++ != i) return UINT16_MAX;
+      if (Frame(thread.last_frame).at<Object*>(interpreter::monitor_offset(method, i)) != nullptr && count++ != i)
+        return UINT16_MAX;
     }
     return count;
   }

@@ -15,7 +15,8 @@ template <class T>
 class List {
  public:
   void add(Arena& arena, const T& element) {
-    if (size_ == capacity_) [[unlikely]] grow(arena);
+    if (size_ == capacity_) [[unlikely]]
+      grow(arena);
     elements_[size_++] = element;
   }
   T take_last() { return elements_[--size_]; }

@@ -35,7 +35,7 @@ struct ClassFacts {
   u8 depth;             // its index in the display of its subtypes, or Class::kNotInDisplay
   bool is_interface;
   bool is_primitive;
-  bool is_leaf;        // it can have no proper subtype
+  bool is_leaf;         // it can have no proper subtype
   bool is_allocatable;  // `new` needs to do no more than take memory and write the header
   bool has_finalizer;
   std::array<u8, 3> unused{};
@@ -43,7 +43,7 @@ struct ClassFacts {
 
 struct MethodFacts {
   ClassSlot holder;
-  u16 index;  // among the methods of the holder's class file
+  u16 index;        // among the methods of the holder's class file
   bool is_library;  // its class is the boot loader's
   bool is_compilable;
   Polymorphic polymorphic;
@@ -107,11 +107,37 @@ struct ValueFacts {
 
 /// Each is described at the method of Facts that asks it.
 enum class Question : u8 {
-  Subject, Cpu, KnownClass, KnownOffset, PrimitiveArray, ArrayOf, AboutClass, IsInitialized, IsSubtype, DeclaredClass, Mirror,
-  AboutMethod, Selected, WasCalled, ClassAt, FieldAt, CallAt, CallSiteAt, ConstantAt, ClassOf, Mirrored, FieldValue,
-  LengthOf, ElementValue, HandleTarget, MemberTarget,
+  Subject,
+  Cpu,
+  KnownClass,
+  KnownOffset,
+  PrimitiveArray,
+  ArrayOf,
+  AboutClass,
+  IsInitialized,
+  IsSubtype,
+  DeclaredClass,
+  Mirror,
+  AboutMethod,
+  Selected,
+  WasCalled,
+  ClassAt,
+  FieldAt,
+  CallAt,
+  CallSiteAt,
+  ConstantAt,
+  ClassOf,
+  Mirrored,
+  FieldValue,
+  LengthOf,
+  ElementValue,
+  HandleTarget,
+  MemberTarget,
   // The answers to these can stop being true.
-  OnlyTarget, OnlyImplementor, HasNoFinalizers, CallSiteTarget,
+  OnlyTarget,
+  OnlyImplementor,
+  HasNoFinalizers,
+  CallSiteTarget,
 };
 
 constexpr bool is_revocable(Question question) { return question >= Question::OnlyTarget; }
@@ -216,7 +242,9 @@ class Facts : Pinned {
   /// What entries of a class's constant pool resolve to.
   ClassSlot class_at(ClassSlot context, u16 index) { return ask<ClassSlot>(Question::ClassAt, context, index); }
   FieldFacts field_at(MethodSlot user, u16 index, Op op) { return ask<FieldFacts>(Question::FieldAt, user, index, op); }
-  CallFacts call_at(ClassSlot context, u16 index, Op op) { return ask<CallFacts>(Question::CallAt, context, index, op); }
+  CallFacts call_at(ClassSlot context, u16 index, Op op) {
+    return ask<CallFacts>(Question::CallAt, context, index, op);
+  }
   CallFacts call_site_at(MethodSlot method, u32 bci) { return ask<CallFacts>(Question::CallSiteAt, method, bci); }
   ValueFacts constant_at(ClassSlot context, u16 index) { return ask<ValueFacts>(Question::ConstantAt, context, index); }
 
@@ -229,7 +257,9 @@ class Facts : Pinned {
   }
   i32 length_of(ObjectSlot array) { return ask<i32>(Question::LengthOf, array); }
   /// Unknown for an index out of range.
-  ValueFacts element_value(ObjectSlot array, i32 index) { return ask<ValueFacts>(Question::ElementValue, array, index); }
+  ValueFacts element_value(ObjectSlot array, i32 index) {
+    return ask<ValueFacts>(Question::ElementValue, array, index);
+  }
   /// What `invokeBasic` on a method handle runs.
   MethodSlot handle_target(ObjectSlot handle) { return ask<MethodSlot>(Question::HandleTarget, handle); }
   /// What a `MemberName` stands for.

@@ -60,7 +60,7 @@ struct FrameState {
 };
 
 enum NodeFlag : u16 {
-  kVolatile = 0x1,
+  kOrdered = 0x1,
   kImmutable = 0x2,  // every load from this address gives the same
   kRaw = 0x4,        // outside the heap, where references are whole pointers
   kNonNull = 0x8,

@@ -6,7 +6,7 @@
 namespace carafe::compiler {
 
 enum OpcodeTrait : u8 {
-  kRemovable = 0x1,   // has no effect but its value
+  kRemovable = 0x1,  // has no effect but its value
   kCommutes = 0x2,
   kEndsBlock = 0x4,
   kCalls = 0x8,       // no register survives it
@@ -55,8 +55,8 @@ enum OpcodeTrait : u8 {
   X(InstanceOf, kRemovable)                /* object, class; flags: kNonNull */ \
   X(IsSubtype, kRemovable)                 /* class, class */ \
   /* An address is base, index, with immediate + base + (index << scale). An int index is not negative. */ \
-  X(Load, kRemovable)                      /* address; type; flags: kVolatile, kImmutable, kRaw */ \
-  X(Store, 0)                              /* address, value; type; flags: kVolatile, kRaw */ \
+  X(Load, kRemovable)                      /* address; type; flags: kOrdered, kImmutable, kRaw */ \
+  X(Store, 0)                              /* address, value; type; flags: kOrdered, kRaw */ \
   X(CompareAndSet, 0)                      /* address, value, expected; type; flags: kWitness */ \
   X(GetAndAdd, 0)                          /* address, value; type */ \
   X(GetAndSet, 0)                          /* address, value; type */ \
@@ -100,7 +100,16 @@ inline constexpr u8 kOpcodeTraits[] = {
 
 /// The first six are in the order of the JVM's branches. The rest compare without sign.
 enum class Condition : u8 {
-  Equal, NotEqual, Less, GreaterOrEqual, Greater, LessOrEqual, Below, AboveOrEqual, Above, BelowOrEqual,
+  Equal,
+  NotEqual,
+  Less,
+  GreaterOrEqual,
+  Greater,
+  LessOrEqual,
+  Below,
+  AboveOrEqual,
+  Above,
+  BelowOrEqual,
 };
 
 constexpr Condition negated(Condition condition) { return static_cast<Condition>(static_cast<u8>(condition) ^ 1); }
@@ -130,9 +139,9 @@ enum class Rounding : u8 { NearestEven, Down, Up };
 enum class Leaf : u8 {
   FloatRemainder,
   DoubleRemainder,
-  IdentityHash,  // thread, object
+  IdentityHash,   // thread, object
   CloneElements,  // from, to: two arrays of one class and length
-  EqualBytes,    // two byte arrays
+  EqualBytes,     // two byte arrays
   // Each of the rest stands in for a method of the class library, with its arguments. It gives the result as a long,
   // or kDeclined, with nothing done, if the method must be called after all.
   ArrayCopy,

@@ -63,6 +63,7 @@ class Code : Pinned {
   Address start = 0;
   u32 size = 0;
   bool is_entry = false;
+  bool is_compiled = false;
 };
 
 /// Executable memory below 2 GB. Thread-safe; nothing here reaches a safepoint.

@@ -47,8 +47,8 @@ class Allocator {
         values_(arena_.array<Value>(liveness.value_count)),
         dying_(arena_.array<Dying>(liveness.nodes.size())),
         live_(arena_, liveness.value_count),
-        result_{arena_.array<Allocation::Step>(liveness.nodes.size()), arena_.array<Allocation::Edges>(graph.block_count),
-                arena_.array<i32>(liveness.value_count), 0, 0} {}
+        result_{arena_.array<Allocation::Step>(liveness.nodes.size()),
+                arena_.array<Allocation::Edges>(graph.block_count), arena_.array<i32>(liveness.value_count), 0, 0} {}
 
   Allocation run() {
     form_webs();
@@ -67,12 +67,15 @@ class Allocator {
   };
 
   Value& value_of(const Node* node) { return values_[node->id]; }
-  RegisterSet class_of(const Node* node) const { return is_floating(node->kind) ? machine_.floating : machine_.general; }
+  RegisterSet class_of(const Node* node) const {
+    return is_floating(node->kind) ? machine_.floating : machine_.general;
+  }
 
   Web* make_web() { return arena_.make<Web>(Web{nullptr, nullptr, kNever, 0, 0, kElsewhere, false}); }
 
   static Web* root_of(Web* web) {
-    while (web->parent != nullptr) web = web->parent = web->parent->parent != nullptr ? web->parent->parent : web->parent;
+    while (web->parent != nullptr)
+      web = web->parent = web->parent->parent != nullptr ? web->parent->parent : web->parent;
     return web;
   }
 
@@ -112,7 +115,8 @@ class Allocator {
       }
       std::span<Machine::Passing> passing = result_.steps[position].passing = machine_.passing_of(node);
       for (size_t i = 0; i < node->inputs.size(); i++) {
-        if (passing[i].place == kElsewhere) result_.outgoing_bytes = std::max(result_.outgoing_bytes, passing[i].offset + 8);
+        if (passing[i].place == kElsewhere)
+          result_.outgoing_bytes = std::max(result_.outgoing_bytes, passing[i].offset + 8);
         if (!node->input(i)->has(kFloats) && !node->block->is_cold) value_of(node->input(i)).hint = passing[i].place;
       }
     }
@@ -204,7 +208,8 @@ class Allocator {
   void define(const Node* node, u32 position) {
     Value& value = value_of(node);
     value.definition = position;
-    if (value.web != nullptr && value.web->latest != nullptr && live_.has(value.web->latest->id)) value.web = make_web();
+    if (value.web != nullptr && value.web->latest != nullptr && live_.has(value.web->latest->id))
+      value.web = make_web();
     if (value.web != nullptr) value.web->latest = node;
     live_.add(node->id);
     reach(node, position_);
@@ -245,7 +250,8 @@ class Allocator {
       if (arriving == nullptr || (from->is_cold && !block->is_cold)) continue;
       if (std::exchange(is_first, false)) inherit(*arriving);
       for_each_bit(used_, [&](u32 place) {
-        if ((*arriving)[place] != registers_[place] && place_in(*arriving, registers_[place]) == kElsewhere) evict(place);
+        if ((*arriving)[place] != registers_[place] && place_in(*arriving, registers_[place]) == kElsewhere)
+          evict(place);
       });
     }
     if (!is_first) return;
@@ -283,7 +289,9 @@ class Allocator {
     u32 horizon = std::min(extent.next_call, extent.loop_end);
     auto has_room = [&](const Node* node, int reserve) { return std::popcount(class_of(node) & ~used_) > reserve; };
     int wanted = 0;
-    auto count = [&](const Node* node) { wanted += next_use(node) <= horizon && value_of(node).place == kElsewhere ? 1 : 0; };
+    auto count = [&](const Node* node) {
+      wanted += next_use(node) <= horizon && value_of(node).place == kElsewhere ? 1 : 0;
+    };
     live_.for_each([&](u32 id) { count(liveness_.values[id]); });
     for_each_bit(used_, [&](u32 place) {
       const Node* node = registers_[place];
@@ -337,7 +345,8 @@ class Allocator {
       if (step.inputs[i] != kElsewhere || node->has(kCalls)) continue;
       Use use = machine_.use_of(node, i);
       if (use == Use::Anywhere) continue;
-      if (use == Use::RegisterOrSlot && !input->has(kFloats) && ((class_of(input) & ~used_) == 0 || is_dying(input))) continue;
+      if (use == Use::RegisterOrSlot && !input->has(kFloats) && ((class_of(input) & ~used_) == 0 || is_dying(input)))
+        continue;
       Place place = take_register(input, kElsewhere, pinned);
       pinned |= bit(place);
       if (input->has(kFloats)) constants_ |= bit(place);
@@ -368,7 +377,8 @@ class Allocator {
     if (node->is(Opcode::Parameter)) {
       Machine::Passing passing = parameters_[node->immediate];
       if (passing.place != kElsewhere) occupy(passing.place, node);
-      if (passing.place == kElsewhere) result_.offsets[node->id] = machine_.linkage_bytes + static_cast<i32>(passing.offset);
+      if (passing.place == kElsewhere)
+        result_.offsets[node->id] = machine_.linkage_bytes + static_cast<i32>(passing.offset);
       return passing.place;
     }
     Place preferred = is_floating(node->kind) ? machine_.floating_result : machine_.general_result;
@@ -387,7 +397,8 @@ class Allocator {
     if (!has_slow_path) release_constants();
     kill(dying.before);
     if (node->has(kCalls)) {
-      for_each_bit(used_ & ~(node->is(Opcode::CallLeaf) ? machine_.kept_by_leaves : 0), [&](u32 place) { evict(place); });
+      for_each_bit(used_ & ~(node->is(Opcode::CallLeaf) ? machine_.kept_by_leaves : 0),
+                   [&](u32 place) { evict(place); });
     }
     if (node->has(kSafepoint)) record_references(step);
     step.output = node->kind != Type::Void ? place_output(node, step, pinned) : kElsewhere;

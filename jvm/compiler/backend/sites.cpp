@@ -63,7 +63,8 @@ class SiteWriter {
     if (value == nullptr) return write(i64{0});
     if (value->is_constant()) return put(Where::Constant, value->immediate);
     if (value->is(Opcode::ObjectConstant)) {
-      if (std::ranges::find(table_.objects, value->object()) == table_.objects.end()) table_.objects.push_back(value->object());
+      if (std::ranges::find(table_.objects, value->object()) == table_.objects.end())
+        table_.objects.push_back(value->object());
       return put(Where::Object, value->slot);
     }
     if (i32 offset = allocation_.offset_of(value)) return put(Where::Slot, offset / 8);
@@ -129,7 +130,8 @@ SavedState::SavedState(StreamReader& stream)
       operand_count(stream.number()),
       monitor_count(stream.number()) {}
 
-SiteTable make_site_table(Graph& graph, const Liveness& liveness, const Allocation& allocation, std::span<const EmittedSite> sites) {
+SiteTable make_site_table(Graph& graph, const Liveness& liveness, const Allocation& allocation,
+                          std::span<const EmittedSite> sites) {
   SiteTable table;
   table.sites.reserve(sites.size());
   table.stream.reserve(16 * sites.size() + 4);

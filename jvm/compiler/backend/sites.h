@@ -68,7 +68,7 @@ struct SiteDetails {
   SiteDetails() = default;
   explicit SiteDetails(StreamReader& stream);
 
-  u32 state = 0;  // where its SavedState is, or 0
+  u32 state = 0;             // where its SavedState is, or 0
   Type result = Type::Void;  // of a call
   bool is_caught = false;
   bool is_returned_to = false;
@@ -94,6 +94,7 @@ struct EmittedSite {
   u32 pc, landing, position;
 };
 
-SiteTable make_site_table(Graph& graph, const Liveness& liveness, const Allocation& allocation, std::span<const EmittedSite> sites);
+SiteTable make_site_table(Graph& graph, const Liveness& liveness, const Allocation& allocation,
+                          std::span<const EmittedSite> sites);
 
 }  // namespace carafe::compiler

@@ -53,7 +53,9 @@ void Parser::parse_method(Arguments arguments, Join* results) {
 void Parser::parse_from_loop(LoopEntry entry) {
   graph_.is_loop_entry = true;
   Node* frame = add_parameter(building_, Type::Long);
-  auto load = [&](int slot, Type type) { return editor_.load({frame, interpreter::local_offset(slot), type, kRaw | kOpaque}); };
+  auto load = [&](int slot, Type type) {
+    return editor_.load({frame, interpreter::local_offset(slot), type, kRaw | kOpaque});
+  };
   u16 locals = body_.info->max_locals;
   std::vector<SlotKind> kinds = FrameKinds(body_.file, *body_.info).at(entry.bci);
   if (kinds.size() != locals) return fail("operands at a loop entry");

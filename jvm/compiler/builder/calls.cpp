@@ -89,7 +89,8 @@ Node* Parser::invoke_unresolved(const Instruction& instruction, Arguments argume
   if (op == Op::invokevirtual || op == Op::invokeinterface) {
     return emit_call({MethodSlot::None, ClassSlot::None, 0, CallKind::ToTarget}, with_another(arguments, entry));
   }
-  Node* method = load_metadata(entry, op == Op::invokespecial ? offsetof(ResolvedCall, special) : offsetof(CallTarget, method));
+  Node* method =
+      load_metadata(entry, op == Op::invokespecial ? offsetof(ResolvedCall, special) : offsetof(CallTarget, method));
   return emit_call({MethodSlot::None, ClassSlot::None, 0, CallKind::ToMethod}, with_another(arguments, method));
 }
 

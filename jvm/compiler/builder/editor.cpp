@@ -196,7 +196,9 @@ Node* Editor::object(ObjectSlot slot) {
   return intern_constant(Opcode::ObjectConstant, Type::Reference, 0, static_cast<u16>(slot));
 }
 
-Node* Editor::metadata(ClassSlot slot) { return intern_constant(Opcode::Metadata, Type::Int, 0, static_cast<u16>(slot)); }
+Node* Editor::metadata(ClassSlot slot) {
+  return intern_constant(Opcode::Metadata, Type::Int, 0, static_cast<u16>(slot));
+}
 
 Node* Editor::constant(Type type, const ValueFacts& value) {
   return type == Type::Reference ? object(value.object) : constant(kind_of(type), value.bits);
@@ -222,7 +224,8 @@ std::optional<bool> Editor::recall(Condition condition, Node* a, Node* b) {
 u32& Editor::version_of(const Access& access) {
   constexpr size_t kFieldGroups = std::tuple_size_v<Memory> - 4;
   size_t group = static_cast<size_t>(access.offset) / 4 % kFieldGroups;
-  if ((access.flags & kElement) != 0) group = kFieldGroups + (access.type == Type::Reference ? 0 : 1 + size_of(access.type) / 4);
+  if ((access.flags & kElement) != 0)
+    group = kFieldGroups + (access.type == Type::Reference ? 0 : 1 + size_of(access.type) / 4);
   return memory_[current_->id][group];
 }
 
@@ -241,14 +244,14 @@ Node* Editor::make_access(Opcode opcode, Type kind, const Access& access, std::i
 
 Node* Editor::load(const Access& access) {
   Node* node = make_access(Opcode::Load, kind_of(access.type), access);
-  if (node->has(kVolatile)) forget_memory();
-  if (node->has(kVolatile) || node->has(kOpaque)) return append(node);
+  if (node->has(kOrdered)) forget_memory();
+  if (node->has(kOrdered) || node->has(kOpaque)) return append(node);
   return intern(node, node->has(kImmutable) ? 0 : version_of(access) + 1);
 }
 
 void Editor::store(const Access& access, Node* value) {
   append(make_access(Opcode::Store, Type::Void, access, {value}));
-  if ((access.flags & (kVolatile | kOpaque)) != 0) return forget_memory();
+  if ((access.flags & (kOrdered | kOpaque)) != 0) return forget_memory();
   u32 version = (version_of(access) = ++last_version_) + 1;
   if (value->kind == Type::Int && !fits(value, access.type)) return;
   // A load that is in no block's list stands for the stored value.
@@ -320,7 +323,8 @@ void Editor::learn_non_null(Node* reference) {
 void Editor::learn_class(Node* reference, ClassSlot klass) {
   ReferenceType type = type_of(reference);
   if (klass == ClassSlot::None || type.exact) return;
-  if (type.klass == ClassSlot::None || !facts_.is_subtype(type.klass, klass)) learn(reference, {klass, false, type.non_null});
+  if (type.klass == ClassSlot::None || !facts_.is_subtype(type.klass, klass))
+    learn(reference, {klass, false, type.non_null});
 }
 
 void Join::add(Node* value) {

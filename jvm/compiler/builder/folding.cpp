@@ -42,7 +42,8 @@ double floating_value(const Node* constant) {
 /// A double has over twice a float's digits, so rounding a sum, product or quotient of floats twice changes nothing.
 template <class T>
 i64 floating_bits(Type kind, T value) {
-  return kind == Type::Double ? std::bit_cast<i64>(static_cast<double>(value)) : std::bit_cast<i32>(static_cast<float>(value));
+  return kind == Type::Double ? std::bit_cast<i64>(static_cast<double>(value))
+                              : std::bit_cast<i32>(static_cast<float>(value));
 }
 
 double fold_floating(Opcode opcode, double a, double b) {
@@ -63,7 +64,7 @@ i64 narrowed(i64 value, Type to) {
 
 bool holds(Condition condition, i64 a, i64 b) {
   // Sign extension keeps the unsigned order of ints.
-  bool outcomes[] = {a == b, a < b, a > b, static_cast<u64>(a) < static_cast<u64>(b),
+  bool outcomes[] = {a == b, a<b, a> b, static_cast<u64>(a) < static_cast<u64>(b),
                      static_cast<u64>(a) > static_cast<u64>(b)};
   auto number = static_cast<u8>(condition);
   return outcomes[number / 2] != ((number & 1) != 0);
@@ -89,7 +90,10 @@ bool fits(const Node* value, Type type) {
   if (value->is_constant()) return narrowed(value->immediate, type) == value->immediate;
   if (type == Type::Int || value->type == type || (value->type == Type::Byte && type == Type::Short)) return true;
   std::optional<i64> limit = limit_of(value);
-  return limit && *limit <= (type == Type::Boolean ? 1 : type == Type::Char ? UINT16_MAX : type == Type::Byte ? INT8_MAX : INT16_MAX);
+  return limit && *limit <= (type == Type::Boolean ? 1
+                             : type == Type::Char  ? UINT16_MAX
+                             : type == Type::Byte  ? INT8_MAX
+                                                   : INT16_MAX);
 }
 
 Node* Editor::binary(Opcode opcode, Node* a, i64 b) {
@@ -117,7 +121,8 @@ Node* Editor::simplify(Opcode opcode, Node* a, i64 b) {
   switch (opcode) {
     case Opcode::Subtract: return binary(Opcode::Add, a, fold_integers(opcode, 0, b, 64));
     case Opcode::Multiply:
-      if (b > 0 && std::has_single_bit(static_cast<u64>(b))) return binary(Opcode::ShiftLeft, a, std::countr_zero(static_cast<u64>(b)));
+      if (b > 0 && std::has_single_bit(static_cast<u64>(b)))
+        return binary(Opcode::ShiftLeft, a, std::countr_zero(static_cast<u64>(b)));
       return b == 0 ? constant(a->kind, 0) : nullptr;
     case Opcode::Divide: return b > 0 ? divide(a, b) : nullptr;
     case Opcode::Remainder:
@@ -137,7 +142,8 @@ Node* Editor::divide(Node* dividend, i64 divisor) {
     Node* bias = binary(Opcode::ShiftRightUnsigned, sign, width - bits);
     return binary(Opcode::ShiftRight, binary(Opcode::Add, dividend, bias), bits);
   }
-  auto factor = static_cast<i64>((static_cast<unsigned __int128>(1) << (width - 1 + bits)) / static_cast<u64>(divisor) + 1);
+  auto factor =
+      static_cast<i64>((static_cast<unsigned __int128>(1) << (width - 1 + bits)) / static_cast<u64>(divisor) + 1);
   Node* floor;
   if (width == 32) {
     Node* product = binary(Opcode::Multiply, convert(dividend, Type::Long), factor);
@@ -158,7 +164,8 @@ Node* Editor::convert(Node* value, Type to) {
   Type from = value->kind;
   if (from == kind_of(to) && (from != Type::Int || fits(value, to))) return value;
   if (value->is_constant() && !is_floating(from)) {
-    return constant(kind_of(to), is_floating(to) ? floating_bits(to, value->immediate) : narrowed(value->immediate, to));
+    return constant(kind_of(to),
+                    is_floating(to) ? floating_bits(to, value->immediate) : narrowed(value->immediate, to));
   }
   if (to == Type::Int && from == Type::Long && value->is(Opcode::Convert) && value->input(0)->kind == Type::Int) {
     return value->input(0);
@@ -207,7 +214,8 @@ std::optional<bool> Editor::decide(Condition condition, Node* a, Node* b) {
   if (is_equality(condition)) {
     // Different slots are different things.
     bool differ = a->has(kFloats) && b->has(kFloats);
-    differ |= a->kind == Type::Reference && ((b->is_constant() && is_non_null(a)) || (a->is_constant() && is_non_null(b)));
+    differ |=
+        a->kind == Type::Reference && ((b->is_constant() && is_non_null(a)) || (a->is_constant() && is_non_null(b)));
     if (differ) return condition == Condition::NotEqual;
   } else if (std::optional<i64> limit = b->is_constant() ? limit_of(a) : std::nullopt) {
     bool at_zero = holds(condition, 0, b->immediate);
@@ -222,7 +230,8 @@ std::optional<bool> Editor::decide_type(Node* object, Node* klass) {
   if (wanted == ClassSlot::None) return {};
   if (facts_.about(wanted).is_primitive) return false;
   ReferenceType type = type_of(object);
-  if (type.klass == ClassSlot::None) return wanted == facts_.known(KnownClass::Object) ? std::optional(true) : std::nullopt;
+  if (type.klass == ClassSlot::None)
+    return wanted == facts_.known(KnownClass::Object) ? std::optional(true) : std::nullopt;
   if (facts_.is_subtype(type.klass, wanted)) return true;
   return type.exact ? std::optional(false) : std::nullopt;
 }
@@ -232,7 +241,8 @@ Fork Editor::decided(bool outcome) { return outcome ? Fork{suspend(), nullptr} :
 Fork Editor::fork(Node* terminator) { return {terminator->block->successors[0], terminator->block->successors[1]}; }
 
 Fork Editor::branch(Condition condition, Node* a, Node* b) {
-  if (a->has(kFloats) && !b->is_constant()) return b->has(kFloats) ? decided(*decide(condition, a, b)) : branch(swapped(condition), b, a);
+  if (a->has(kFloats) && !b->is_constant())
+    return b->has(kFloats) ? decided(*decide(condition, a, b)) : branch(swapped(condition), b, a);
   if (a->is(Opcode::Compare) && b->is_constant(0) && condition < Condition::Below) {
     if (!is_floating(a->input(0)->kind)) return branch(condition, a->input(0), a->input(1));
     Node* node = end_with(Opcode::Branch, {a->input(0), a->input(1)}, 2);

@@ -37,7 +37,8 @@ void Parser::execute(const Instruction& instruction) {
     case Op::dstore:
     case Op::astore: slots_[instruction.local()] = pop(); return;
     case Op::ifnull:
-    case Op::ifnonnull: return branch(instruction, static_cast<Condition>(distance_from(Op::ifnull, op)), pop(), editor_.null());
+    case Op::ifnonnull:
+      return branch(instruction, static_cast<Condition>(distance_from(Op::ifnull, op)), pop(), editor_.null());
     case Op::goto_: return go_to(instruction.target());
     case Op::tableswitch:
     case Op::lookupswitch: return switch_on(instruction);
@@ -56,7 +57,7 @@ void Parser::execute(const Instruction& instruction) {
     case Op::anewarray:
     case Op::multianewarray: return allocate(instruction);
     case Op::checkcast:
-    case Op::instanceof: return check_type(instruction);
+    case Op:: instanceof: return check_type(instruction);
     case Op::monitorexit: return exit_monitor();
     case Op::arraylength:
     case Op::athrow:
@@ -108,7 +109,8 @@ void Parser::arithmetic(Op op) {
   if (op == Op::frem || op == Op::drem) {
     return push(call_leaf(op == Op::frem ? Leaf::FloatRemainder : Leaf::DoubleRemainder, a->kind, {a, b}));
   }
-  if ((info_of(op).flags & kThrows) != 0) check(Condition::NotEqual, b, editor_.constant(b->kind, 0), Fault::DivisionByZero);
+  if ((info_of(op).flags & kThrows) != 0)
+    check(Condition::NotEqual, b, editor_.constant(b->kind, 0), Fault::DivisionByZero);
   push(editor_.binary(opcode, a, b));
 }
 
@@ -130,7 +132,8 @@ void Parser::load_element(Type type) {
     }
   }
   Node* value = editor_.load(element(array, index, type));
-  if (type == Type::Reference && value->reference.klass == ClassSlot::None && value == editor_.current()->nodes.last()) {
+  if (type == Type::Reference && value->reference.klass == ClassSlot::None &&
+      value == editor_.current()->nodes.last()) {
     value->reference = editor_.element_type_of(array);
   }
   push(value);
@@ -144,7 +147,8 @@ void Parser::store_element(Type type) {
   if (type == Type::Reference) check_store(array, value);
   if (type == Type::Byte && !fits(value, Type::Boolean)) {
     Node* booleans = editor_.metadata(facts_.array_of(Type::Boolean));
-    Node* mask = editor_.select(Condition::Equal, editor_.class_of(array), booleans, editor_.int_constant(1), editor_.int_constant(-1));
+    Node* mask = editor_.select(Condition::Equal, editor_.class_of(array), booleans, editor_.int_constant(1),
+                                editor_.int_constant(-1));
     value = editor_.binary(Opcode::And, value, mask);
   }
   editor_.store(access, value);

@@ -10,7 +10,13 @@ namespace carafe::compiler {
 class Intrinsics {
  public:
   Intrinsics(Parser& parser, Callee callee, const MethodBody& body, Arguments arguments, Join& results)
-      : parser_(parser), editor_(parser.editor_), facts_(parser.facts_), callee_(callee), body_(body), arguments_(arguments), results_(results) {}
+      : parser_(parser),
+        editor_(parser.editor_),
+        facts_(parser.facts_),
+        callee_(callee),
+        body_(body),
+        arguments_(arguments),
+        results_(results) {}
 
   bool expand();
 
@@ -49,7 +55,9 @@ class Intrinsics {
   bool cast(int /*unused*/);
   bool new_array(int /*unused*/);
   bool allocate_instance(int /*unused*/);
-  bool thread_field(int offset) { return give(editor_.load({current_thread(), offset, Type::Reference, kRaw | kOpaque})); }
+  bool thread_field(int offset) {
+    return give(editor_.load({current_thread(), offset, Type::Reference, kRaw | kOpaque}));
+  }
   bool refers_to(int /*unused*/);
   bool keep_alive(int /*unused*/);
   bool check_index(int /*unused*/);
@@ -93,7 +101,8 @@ bool Intrinsics::expand() {
   static constexpr Row kReference[] = {{"refersTo0", "", &I::refers_to}, {"reachabilityFence", "", &I::keep_alive}};
   static constexpr Row kArray[] = {{"newArray", "", &I::new_array}};
   static constexpr Row kPreconditions[] = {{"checkIndex", "", &I::check_index}};
-  static constexpr Row kHandles[] = {{"isCompileConstant", "", &I::is_constant}, {"profileBoolean", "", &I::first_argument}};
+  static constexpr Row kHandles[] = {{"isCompileConstant", "", &I::is_constant},
+                                     {"profileBoolean", "", &I::first_argument}};
   static constexpr Row kLatin1[] = {{"equals", "", &I::equal_bytes},
                                     {"indexOfChar", "", &I::stand_in, as_detail(Leaf::IndexOfLatin1)},
                                     {"inflate", "([BI[C", &I::stand_in, as_detail(Leaf::InflateToChars)},
@@ -170,7 +179,8 @@ bool Intrinsics::unless_called(Condition condition, Node* a, Node* b) {
 }
 
 Node* Intrinsics::mirrored(Node* mirror) {
-  if (mirror->is(Opcode::ObjectConstant)) return editor_.metadata(facts_.mirrored(mirror->object()));
+  ClassSlot known = mirror->is(Opcode::ObjectConstant) ? facts_.mirrored(mirror->object()) : ClassSlot::None;
+  if (known != ClassSlot::None) return editor_.metadata(known);
   return editor_.load({mirror, facts_.known(KnownOffset::MirroredClass), Type::Int, kImmutable});
 }
 
@@ -178,8 +188,10 @@ Node* Intrinsics::mirrored(Node* mirror) {
 bool Intrinsics::construct_object(int /*unused*/) {
   ReferenceType type = editor_.type_of(arguments_[0]);
   if (type.exact) return !facts_.about(type.klass).has_finalizer && give(nullptr);
-  if (type.klass != ClassSlot::None && arguments_[0]->is(Opcode::Parameter) && facts_.has_no_finalizers(type.klass)) return give(nullptr);
-  Node* has_finalizer = parser_.load_metadata(editor_.class_of(arguments_[0]), offsetof(Class, has_finalizer), Type::Boolean);
+  if (type.klass != ClassSlot::None && arguments_[0]->is(Opcode::Parameter) && facts_.has_no_finalizers(type.klass))
+    return give(nullptr);
+  Node* has_finalizer =
+      parser_.load_metadata(editor_.class_of(arguments_[0]), offsetof(Class, has_finalizer), Type::Boolean);
   unless_called(Condition::Equal, has_finalizer, zero());
   return give(nullptr);
 }
@@ -230,7 +242,8 @@ bool Intrinsics::cast(int /*unused*/) {
 bool Intrinsics::new_array(int /*unused*/) {
   Node* length = arguments_[1];
   if (arguments_[0]->is(Opcode::ObjectConstant)) {
-    ClassSlot klass = facts_.array_of(facts_.mirrored(arguments_[0]->object()));
+    ClassSlot component = facts_.mirrored(arguments_[0]->object());
+    ClassSlot klass = component != ClassSlot::None ? facts_.array_of(component) : component;
     if (klass == ClassSlot::None) return false;
     if (!unless_called(Condition::GreaterOrEqual, length, zero())) return true;
     return give(parser_.new_array(editor_.metadata(klass), facts_.about(klass).element, length));
@@ -248,10 +261,12 @@ bool Intrinsics::new_array(int /*unused*/) {
 bool Intrinsics::allocate_instance(int /*unused*/) {
   if (!unless_called(Condition::NotEqual, arguments_[1], editor_.null())) return true;
   Node* klass = mirrored(arguments_[1]);
-  if (klass->is(Opcode::Metadata) && facts_.about(klass->klass()).is_allocatable && facts_.is_initialized(klass->klass())) {
+  if (klass->is(Opcode::Metadata) && facts_.about(klass->klass()).is_allocatable &&
+      facts_.is_initialized(klass->klass())) {
     return give(parser_.new_instance(klass));
   }
-  unless_called(Condition::NotEqual, editor_.load({klass, offsetof(Class, quick_size), Type::Int, kRaw | kOpaque}), zero());
+  unless_called(Condition::NotEqual, editor_.load({klass, offsetof(Class, quick_size), Type::Int, kRaw | kOpaque}),
+                zero());
   return give(parser_.new_instance(klass));
 }
 
@@ -296,7 +311,8 @@ bool Intrinsics::stand_in(int leaf) {
 
 bool Intrinsics::operation(int number) {
   auto opcode = static_cast<Opcode>(number);
-  if ((opcode == Opcode::LeadingZeros || opcode == Opcode::TrailingZeros) && !facts_.cpu().bit_manipulation) return false;
+  if ((opcode == Opcode::LeadingZeros || opcode == Opcode::TrailingZeros) && !facts_.cpu().bit_manipulation)
+    return false;
   if (opcode == Opcode::BitCount && !facts_.cpu().population_count) return false;
   if (opcode == Opcode::MultiplyAdd && !facts_.cpu().fused_multiply_add) return false;
   return give(editor_.intern(parser_.graph_.make(opcode, body_.info->result, arguments_)));
@@ -319,11 +335,13 @@ bool Intrinsics::absolute(int /*unused*/) {
 }
 
 bool Intrinsics::multiply_high(int flags) {
-  return give(editor_.pure(Opcode::MultiplyHigh, Type::Long, {arguments_[0], arguments_[1]}, 0, static_cast<u16>(flags)));
+  return give(
+      editor_.pure(Opcode::MultiplyHigh, Type::Long, {arguments_[0], arguments_[1]}, 0, static_cast<u16>(flags)));
 }
 
 bool Intrinsics::rotate(int direction) {
-  return give(editor_.binary(Opcode::RotateLeft, arguments_[0], direction > 0 ? arguments_[1] : editor_.negate(arguments_[1])));
+  return give(
+      editor_.binary(Opcode::RotateLeft, arguments_[0], direction > 0 ? arguments_[1] : editor_.negate(arguments_[1])));
 }
 
 /// No pass moves a store, so the other fences need only keep loads from being reused.
@@ -343,20 +361,23 @@ bool Intrinsics::access_memory() {
   bool is_ordered = name.ends_with("Volatile") || name.ends_with("Acquire");
   bool is_word = type == Type::Int || type == Type::Long || type == Type::Reference;
 
-  if (name.starts_with("getAndAdd")) return is_word && give(editor_.atomic(Opcode::GetAndAdd, access, type, arguments_[3]));
-  if (name.starts_with("getAndSet")) return is_word && give(editor_.atomic(Opcode::GetAndSet, access, type, arguments_[3]));
+  if (name.starts_with("getAndAdd"))
+    return is_word && give(editor_.atomic(Opcode::GetAndAdd, access, type, arguments_[3]));
+  if (name.starts_with("getAndSet"))
+    return is_word && give(editor_.atomic(Opcode::GetAndSet, access, type, arguments_[3]));
   if (name.starts_with("compareAnd") || name.starts_with("weakCompareAnd")) {
     if (!is_word) return false;
     if (body_.info->result != Type::Boolean) access.flags |= kWitness;
-    return give(editor_.atomic(Opcode::CompareAndSet, access, kind_of(body_.info->result), arguments_[4], arguments_[3]));
+    return give(
+        editor_.atomic(Opcode::CompareAndSet, access, kind_of(body_.info->result), arguments_[4], arguments_[3]));
   }
   if (name.starts_with("get") && arguments_.size() == 3) {
-    if (is_ordered) access.flags |= kVolatile;
+    if (is_ordered) access.flags |= kOrdered;
     Node* value = editor_.load(access);
     return give(type == Type::Boolean ? editor_.test(Condition::NotEqual, value, zero()) : value);
   }
   if (!name.starts_with("put") || arguments_.size() != 4) return false;
-  if (is_ordered) access.flags |= kVolatile;
+  if (is_ordered) access.flags |= kOrdered;
   editor_.store(access, type == Type::Boolean ? editor_.convert(arguments_[3], type) : arguments_[3]);
   return give(nullptr);
 }

@@ -52,7 +52,8 @@ void Parser::load_constant(u16 index) {
   }
   ValueFacts value = facts_.constant_at(body_.holder, index);
   if (value.is_known) return push(editor_.constant(type, value));
-  Node* bits = load_metadata(resolve(), offsetof(ResolvedConstant, bits), type == Type::Reference ? Type::Long : kind_of(type));
+  Node* bits =
+      load_metadata(resolve(), offsetof(ResolvedConstant, bits), type == Type::Reference ? Type::Long : kind_of(type));
   if (type != Type::Reference) return push(bits);
   Node* object = load_root(bits);
   object->reference.non_null = body_.file.tag(index) != Tag::Dynamic;
@@ -61,7 +62,9 @@ void Parser::load_constant(u16 index) {
 
 /// Null unless the field has one value for good.
 Node* Parser::constant_field(const FieldFacts& field, Node* object, Name descriptor, bool is_static) {
-  if (!object->is(Opcode::ObjectConstant)) return nullptr;
+  if (!object->is(Opcode::ObjectConstant) || field.holder == ClassSlot::None) return nullptr;
+  // Behind a cast that is bound to fail, the object may be of any class.
+  if (!is_static && !facts_.is_subtype(facts_.class_of(object->object()), field.holder)) return nullptr;
   if (field.is_call_site_target) {
     ObjectSlot target = facts_.call_site_target(object->object());
     graph_.is_revocable |= target != ObjectSlot::None;
@@ -88,12 +91,12 @@ void Parser::access_field(const Instruction& instruction) {
   if (entry != nullptr) {
     if (is_static) access.base = load_root(load_metadata(entry, offsetof(ResolvedField, mirror)));
     access.index = load_metadata(entry, offsetof(ResolvedField, offset));
-    access.flags = value != nullptr ? kOpaque : kVolatile;
+    access.flags = value != nullptr ? kOpaque : kOrdered;
   } else {
     if (is_static) initialize(field.holder);
     if (is_static) access.base = editor_.object(facts_.mirror(field.holder));
     access.offset = field.offset;
-    access.flags = field.is_volatile ? kVolatile : 0;
+    access.flags = field.is_volatile ? kOrdered : 0;
   }
   if (!is_static) check_non_null(access.base);
 

@@ -81,7 +81,9 @@ class Parser : Pinned {
 
   // states.cpp
   /// Whether an exception thrown here needs anything of this compiled code.
-  bool is_caught() const { return caller_catches_ || !block_->handlers.empty() || own_monitor_ != nullptr || monitor_count_ != 0; }
+  bool is_caught() const {
+    return caller_catches_ || !block_->handlers.empty() || own_monitor_ != nullptr || monitor_count_ != 0;
+  }
   FrameState* state(Resume resume);
   /// Gives its state to a node that can leave the code or reach a safepoint.
   Node* with_state(Node* node);
@@ -165,7 +167,7 @@ class Parser : Pinned {
   const BytecodeBlock* block_ = nullptr;
   u16 bci_ = 0;
   u16 depth_before_ = 0;
-  Name result_descriptor_;    // of the call at bci_
+  Name result_descriptor_;     // of the call at bci_
   std::span<Target> targets_;  // by rank
   List<Arrival> throws_;       // from the block being parsed
   Join unwinds_;               // exceptions that leave a synchronized method

@@ -21,7 +21,8 @@ bool is_less_in(const Block* block, const Node* counter, const Node* limit) {
 bool is_never_negative(const Node* counter) {
   return std::ranges::all_of(counter->inputs, [&](const Node* input) {
     if (input->is_constant()) return input->immediate >= 0;
-    if (!input->is(Opcode::Add) || input->input(0) != counter || !input->input(1)->is_constant(1)) return input == counter;
+    if (!input->is(Opcode::Add) || input->input(0) != counter || !input->input(1)->is_constant(1))
+      return input == counter;
     return is_less_in(input->block, counter, nullptr);
   });
 }

@@ -16,7 +16,8 @@ bool CodeRegistry::holds(const Dependency& dependency) {
     case Question::OnlyTarget: return address_of(only_target(klass, dependency.method)) == dependency.answer;
     case Question::OnlyImplementor: return address_of(only_implementor(klass)) == dependency.answer;
     case Question::HasNoFinalizers: return has_no_finalizers(klass);
-    default: return call_site_target(*pointer_at<Object*>(dependency.subject)) == *pointer_at<Object*>(dependency.answer);
+    default:
+      return call_site_target(*pointer_at<Object*>(dependency.subject)) == *pointer_at<Object*>(dependency.answer);
   }
 }
 
@@ -27,13 +28,15 @@ bool CodeRegistry::holds_with(const Dependency& dependency, Class& added) {
   return added.is(kAbstract) || address_of(selected_method(&added, dependency.method)) == dependency.answer;
 }
 
-CompiledMethod* CodeRegistry::publish(Thread& thread, Method& method, const Request& request, MachineCode code, const FactLog& log, VmOracle& oracle) {
+CompiledMethod* CodeRegistry::publish(Thread& thread, Method& method, const Request& request, MachineCode code,
+                                      const FactLog& log, VmOracle& oracle) {
   std::vector<Dependency> dependencies;
   for (const auto& [query, answer] : log.facts) {
     // The compiler assumes nothing from an answer of None or false.
     auto given = answer.as<u16>();
     if (!is_revocable(query.question) || given == 0) continue;
-    auto* called = query.question == Question::OnlyTarget ? pointer_at<Method>(oracle.address_at(query.argument)) : nullptr;
+    auto* called =
+        query.question == Question::OnlyTarget ? pointer_at<Method>(oracle.address_at(query.argument)) : nullptr;
     dependencies.push_back({query.question, oracle.address_at(query.slot), called, oracle.address_at(given), nullptr});
     oracle.keep(query.slot);
     oracle.keep(given);
@@ -84,10 +87,11 @@ void CodeRegistry::unpublish(CompiledMethod& code) {
   enter_interpreter(method);
 }
 
-void CodeRegistry::retire(CompiledMethod& code) {
-  if ((code.method.compiler_state & kRetirements) == kRetirements) return;
+bool CodeRegistry::retire(CompiledMethod& code) {
+  if ((code.method.compiler_state & kRetirements) == kRetirements) return false;
   code.method.compiler_state += kOneRetirement;
   unpublish(code);
+  return true;
 }
 
 void CodeRegistry::invalidate(Thread& thread, std::span<CompiledMethod* const> broken) {
@@ -116,6 +120,20 @@ void CodeRegistry::class_added(Thread& thread, Class& klass) {
   invalidate(thread, broken);
 }
 
+void CodeRegistry::invalidate_callers(Thread& thread) {
+  VmLock hierarchy(thread, hierarchy_mutex());
+  std::vector<CompiledMethod*> broken;
+  for (Frame frame(thread.last_frame); !frame.is_end(); frame = frame.caller()) {
+    if (!frame.code()->is_compiled) continue;
+    auto* code = static_cast<CompiledMethod*>(frame.code());
+    if (code->is_valid && retire(*code)) {
+      code->is_valid = false;
+      broken.push_back(code);
+    }
+  }
+  invalidate(thread, broken);
+}
+
 void CodeRegistry::call_site_changed(Thread& thread) {
   std::vector<CompiledMethod*> broken;
   std::erase_if(on_call_sites_, [&](const Dependency& dependency) {
@@ -125,7 +143,8 @@ void CodeRegistry::call_site_changed(Thread& thread) {
     // A method gets a few chances to see its call sites settle.
     constexpr u32 kChances = 2;
     Method& method = dependency.code->method;
-    if ((method.compiler_state & kRetirements) >= kChances * kOneRetirement) method.compiler_state |= kDistrustsCallSites;
+    if ((method.compiler_state & kRetirements) >= kChances * kOneRetirement)
+      method.compiler_state |= kDistrustsCallSites;
     retire(*dependency.code);
     return true;
   });

@@ -26,15 +26,20 @@ class CodeRegistry {
  public:
   /// Puts the code to use, unless one of the facts has stopped being true. The thread is Running.
   /// Null in that case, and if there is no room for it.
-  CompiledMethod* publish(Thread& thread, Method& method, const Request& request, MachineCode code, const FactLog& log, VmOracle& oracle);
+  CompiledMethod* publish(Thread& thread, Method& method, const Request& request, MachineCode code, const FactLog& log,
+                          VmOracle& oracle);
   CompiledMethod* find_loop(const Method& method, u32 bci);
 
-  /// Lets no more calls or loops enter the code, so that the method is compiled again. No safepoint.
-  void retire(CompiledMethod& code);
+  /// Lets no more calls or loops enter the code, so that the method is compiled again. False, with nothing done, if
+  /// that has happened to it too often. No safepoint.
+  bool retire(CompiledMethod& code);
 
   /// These two are called with the hierarchy lock held, and may stop the world.
   void class_added(Thread& thread, Class& klass);
   void call_site_changed(Thread& thread);
+
+  /// Invalidates the code of the thread's own frames, as long as their methods can be retired.
+  void invalidate_callers(Thread& thread);
 
  private:
   struct Dependency {

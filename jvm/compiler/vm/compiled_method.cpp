@@ -20,8 +20,11 @@ void relocate(Address field, const Relocation& relocation, VmOracle& oracle) {
   using enum Relocation::Kind;
   switch (relocation.kind) {
     case Slot: oracle.keep(relocation.index); return add_to_field<u32>(field, oracle.address_at(relocation.index));
-    case ResolvedTable: return add_to_field<u32>(field, address_of(pointer_at<Class>(oracle.address_at(relocation.index))->resolved.get()));
-    case Bytecode: return add_to_field<u32>(field, address_of(pointer_at<Method>(oracle.address_at(relocation.index))->bytecode));
+    case ResolvedTable:
+      return add_to_field<u32>(field,
+                               address_of(pointer_at<Class>(oracle.address_at(relocation.index))->resolved.get()));
+    case Bytecode:
+      return add_to_field<u32>(field, address_of(pointer_at<Method>(oracle.address_at(relocation.index))->bytecode));
     case CardTable: return add_to_field<u32>(field, address_of(heap::card_table));
     case Stub: return add_to_field<u32>(field, stub_addresses[relocation.index] - (field + sizeof(u32)));
     case Leaf: return add_to_field<u64>(field, address_of_leaf(static_cast<compiler::Leaf>(relocation.index)));
@@ -30,11 +33,13 @@ void relocate(Address field, const Relocation& relocation, VmOracle& oracle) {
 
 }  // namespace
 
-CompiledMethod* CompiledMethod::install(Method& method, std::optional<LoopEntry> loop, MachineCode code, VmOracle& oracle) {
+CompiledMethod* CompiledMethod::install(Method& method, std::optional<LoopEntry> loop, MachineCode code,
+                                        VmOracle& oracle) {
   std::unique_ptr<CompiledMethod> installed(new CompiledMethod(method, loop, code));
   if (!code_space::allocate(*installed, code.bytes.size())) return nullptr;
   std::memcpy(pointer_at<u8>(installed->start), code.bytes.data(), code.bytes.size());
-  for (const Relocation& relocation : code.relocations) relocate(installed->start + relocation.offset, relocation, oracle);
+  for (const Relocation& relocation : code.relocations)
+    relocate(installed->start + relocation.offset, relocation, oracle);
   installed->methods_.reserve(installed->sites_.scopes.size());
   for (const InlinedMethod& scope : installed->sites_.scopes) {
     installed->methods_.emplace_back(pointer_at<Method>(oracle.address_at(static_cast<u16>(scope.method))));
@@ -98,9 +103,12 @@ std::pair<const Site*, bool> CompiledMethod::patched_site(Address patch) const {
 u64 CompiledMethod::read(Frame frame, const SavedValue& value) const {
   switch (value.where) {
     case SavedValue::Where::Register: return SavedRegisters::below(frame.link()).values[value.detail];
-    case SavedValue::Where::Slot: return size_of(value.kind) == 4 && value.kind != Type::Reference ? frame.at<u32>(value.detail) : frame.at<u64>(value.detail);
+    case SavedValue::Where::Slot:
+      return size_of(value.kind) == 4 && value.kind != Type::Reference ? frame.at<u32>(value.detail)
+                                                                       : frame.at<u64>(value.detail);
     case SavedValue::Where::Object:
-      return address_of(*roots_[std::ranges::find(sites_.objects, static_cast<ObjectSlot>(value.detail)) - sites_.objects.begin()]);
+      return address_of(
+          *roots_[std::ranges::find(sites_.objects, static_cast<ObjectSlot>(value.detail)) - sites_.objects.begin()]);
     default: return static_cast<u64>(value.detail);
   }
 }
@@ -122,7 +130,8 @@ const Resumption* CompiledMethod::deoptimize(Frame frame, const Site& site, Obje
   static thread_local std::vector<u64> image;  // highest address first, until the end
   static thread_local Resumption resumption;
   image.clear();
-  resumption = {.result = address_of(exception)};
+  resumption = {};
+  resumption.result = address_of(exception);
   for (size_t depth = states.size(); depth-- > 0;) {
     StreamReader stream(sites_, states[depth]);
     SavedState state(stream);
@@ -146,7 +155,7 @@ const Resumption* CompiledMethod::deoptimize(Frame frame, const Site& site, Obje
     bool is_after = state.resume == Resume::After;
     bool throws = depth == 0 && (exception != nullptr || state.resume == Resume::Throw);
     if (state.resume == Resume::Throw) resumption.result = at(operand_offset(interpreted, 0));
-    resumption.pc = throws                                   ? resume_points.throw_exception
+    resumption.pc = throws                                    ? resume_points.throw_exception
                     : !is_after || !instruction.has(kInvokes) ? resume_points.execute
                     : instruction.length() == 3               ? resume_points.after_call_3
                                                               : resume_points.after_call_5;
@@ -156,7 +165,8 @@ const Resumption* CompiledMethod::deoptimize(Frame frame, const Site& site, Obje
     at(kStackTopOffset) = stack_top(interpreted, static_cast<int>(state.operand_count));
     at(kResolvedOffset) = address_of(interpreted.holder->resolved.get());
   }
-  if (resumption.pc != resume_points.throw_exception) resumption.result = SavedRegisters::below(frame.link()).result(details.result);
+  if (resumption.pc != resume_points.throw_exception)
+    resumption.result = SavedRegisters::below(frame.link()).result(details.result);
   resumption.unused_result_bytes = unused_result_bytes(details.result);
   std::ranges::reverse(image);
   resumption.words = image.data();

@@ -44,7 +44,9 @@ class CompiledMethod final : public Code {
 
  private:
   CompiledMethod(Method& compiled, std::optional<LoopEntry> entry, MachineCode& code)
-      : method(compiled), loop(entry), is_revocable(code.is_revocable), sites_(std::move(code.sites)) {}
+      : method(compiled), loop(entry), is_revocable(code.is_revocable), sites_(std::move(code.sites)) {
+    is_compiled = true;
+  }
 
   Method* method_of(u16 scope) const { return methods_[scope]; }
   u64 read(Frame frame, const SavedValue& value) const;

@@ -11,7 +11,8 @@ namespace {
 /// The cases of JVMS 5.4.4 that need nothing loaded.
 bool is_plainly_accessible(Class* from, Class* named, Class* holder, u16 flags) {
   if ((flags & kPublic) != 0 || from == holder) return true;
-  if ((flags & kPrivate) != 0) return from->nest_host.acquire() != nullptr && from->nest_host.acquire() == holder->nest_host.acquire();
+  if ((flags & kPrivate) != 0)
+    return from->nest_host.acquire() != nullptr && from->nest_host.acquire() == holder->nest_host.acquire();
   if (from->package == holder->package) return true;
   if ((flags & kProtected) == 0 || !from->is_subtype_of(holder)) return false;
   return (flags & kStatic) != 0 || named->is_subtype_of(from) || from->is_subtype_of(named);
@@ -24,7 +25,9 @@ bool loaders_agree(Name descriptor, Loader& first, Loader& second) {
     size_t end = descriptor.find(';', start);
     Name name = descriptor.substr(start + 1, end - start - 1);
     // Only the platform's own loaders can define a class in these packages.
-    if (!name.starts_with("java/") && (first.find_class(name) == nullptr || first.find_class(name) != second.find_class(name))) return false;
+    if (!name.starts_with("java/") &&
+        (first.find_class(name) == nullptr || first.find_class(name) != second.find_class(name)))
+      return false;
     start = descriptor.find('L', end);
   }
   return true;
@@ -70,7 +73,8 @@ Field* foresee_field(Method* user, u32 index, Op op) {
   if (!field->is(kFinal) || op == Op::getstatic || op == Op::getfield) return field;
   constexpr u16 kFirstStrictVersion = 53;
   bool is_initializer = user->name() == (is_static ? "<clinit>" : "<init>");
-  return field->holder == from && (is_initializer || from->file.index().major_version < kFirstStrictVersion) ? field : nullptr;
+  return field->holder == from && (is_initializer || from->file.index().major_version < kFirstStrictVersion) ? field
+                                                                                                             : nullptr;
 }
 
 CallTarget foresee_call(Class* from, u32 index, Op op) {
@@ -81,7 +85,8 @@ CallTarget foresee_call(Class* from, u32 index, Op op) {
   if (op != Op::invokespecial) return dispatch_for(named, method);
   auto* resolved = from->resolved_at<ResolvedCall>(index);
   Method* special = resolved != nullptr ? resolved->special.acquire() : nullptr;
-  bool needs_no_selection = method->is_constructor() || ((named == from || named == from->super) && !method->holder->is_interface());
+  bool needs_no_selection =
+      method->is_constructor() || ((named == from || named == from->super) && !method->holder->is_interface());
   if (special == nullptr && needs_no_selection && !method->is(kAbstract)) special = method;
   return {special, 0, nullptr, Dispatch::Direct};
 }

@@ -13,7 +13,8 @@ constexpr Name kCallSite = "java/lang/invoke/CallSite";
 template <class Predicate>
 bool holds_in_subtree(Class* klass, int& budget, Predicate&& holds) {
   if (--budget < 0 || !holds(klass)) return false;
-  for (Class* subclass = klass->first_subclass.acquire(); subclass != nullptr; subclass = subclass->next_sibling.acquire()) {
+  for (Class* subclass = klass->first_subclass.acquire(); subclass != nullptr;
+       subclass = subclass->next_sibling.acquire()) {
     if (!holds_in_subtree(subclass, budget, holds)) return false;
   }
   return true;
@@ -44,7 +45,8 @@ Method* only_target(Class* klass, Method* method) {
 Class* only_implementor(Class* interface) {
   Class* implementor = interface->implementor.acquire();
   // Arrays implement these two without being in the hierarchy.
-  bool is_open = implementor == interface || interface == known::cloneable_class || interface == known::serializable_class;
+  bool is_open =
+      implementor == interface || interface == known::cloneable_class || interface == known::serializable_class;
   return is_open ? nullptr : implementor;
 }
 

@@ -50,7 +50,8 @@ i64 hash_of_range(const T* elements, i32 count, u32 hash) {
   const T* end = elements + count;
   // Four at a time, so that only one multiplication waits for the one before.
   for (; end - elements >= 4; elements += 4) {
-    hash = hash * (31 * 31 * 31 * 31) + elements[0] * (31U * 31 * 31) + elements[1] * (31U * 31) + elements[2] * 31U + elements[3];
+    hash = hash * (31 * 31 * 31 * 31) + elements[0] * (31U * 31 * 31) + elements[1] * (31U * 31) + elements[2] * 31U +
+           elements[3];
   }
   for (; elements != end; elements++) hash = hash * 31 + *elements;
   return hash;
@@ -62,7 +63,8 @@ i64 hash_code(Array* array, i32 start, i32 count, u32 hash, i32 type) {
   switch (static_cast<Type>(type)) {
     case Type::Boolean: return hash_of_range(range_of<u8>(array, start, count), count, hash);
     case Type::Byte: return hash_of_range(range_of<i8>(array, start, count), count, hash);
-    case Type::Char: return hash_of_range(range_of<u16>(array, start, count, array->klass()->type == Type::Byte ? 1 : 0), count, hash);
+    case Type::Char:
+      return hash_of_range(range_of<u16>(array, start, count, array->klass()->type == Type::Byte ? 1 : 0), count, hash);
     case Type::Short: return hash_of_range(range_of<i16>(array, start, count), count, hash);
     case Type::Int: return hash_of_range(range_of<i32>(array, start, count), count, hash);
     default: return kDeclined;

@@ -26,7 +26,8 @@ bool is_constant(const Field& field) {
   const Class* holder = field.holder;
   if (!field.is(kFinal)) return false;
   if (!holder->loader->is_boot()) return field.is_trusted_final();
-  constexpr Name kTrusted[] = {"java/lang", "java/lang/invoke", "java/lang/reflect", "jdk/internal/reflect", "jdk/internal/foreign"};
+  constexpr Name kTrusted[] = {"java/lang", "java/lang/invoke", "java/lang/reflect", "jdk/internal/reflect",
+                               "jdk/internal/foreign"};
   if (holder->name == "java/lang/System" && field.is(kPublic)) return false;
   if (field.is_trusted_final() || std::ranges::count(kTrusted, package_of(holder->name)) != 0) return true;
   return holder->name.starts_with("java/util/concurrent/atomic/") && holder->name.ends_with("FieldUpdaterImpl");
@@ -58,7 +59,8 @@ u16 VmOracle::slot_of(Address metadata) {
 
 ObjectSlot VmOracle::slot_of(Object* object, Root root) {
   if (object == nullptr) return ObjectSlot::None;
-  auto found = std::ranges::find_if(slots_, [&](const Entry& entry) { return entry.is_object && *pointer_at<Object*>(entry.address) == object; });
+  auto found = std::ranges::find_if(
+      slots_, [&](const Entry& entry) { return entry.is_object && *pointer_at<Object*>(entry.address) == object; });
   if (found != slots_.end()) return static_cast<ObjectSlot>(found - slots_.begin());
   slots_.push_back({address_of(root != nullptr ? root : strong_roots().add(object)), true, root == nullptr});
   return static_cast<ObjectSlot>(slots_.size() - 1);
@@ -104,7 +106,8 @@ Answer VmOracle::about_class(Class* klass, Query query) {
           .is_interface = klass->is_interface(),
           .is_primitive = klass->is_primitive(),
           .is_leaf = is_leaf(klass),
-          .is_allocatable = klass->has_file() && !klass->is(kAbstract) && !klass->is_interface() && klass != known::mirror_class,
+          .is_allocatable =
+              klass->has_file() && !klass->is(kAbstract) && !klass->is_interface() && klass != known::mirror_class,
           .has_finalizer = klass->has_finalizer});
     case IsInitialized: return Answer::of(klass->is_initialized());
     case IsSubtype: return Answer::of(klass->is_subtype_of(pointer_at<Class>(address_at(query.argument))));
@@ -121,7 +124,8 @@ Answer VmOracle::about_class(Class* klass, Query query) {
     case ConstantAt: {
       auto* constant = klass->resolved_at<ResolvedConstant>(query.argument);
       if (constant == nullptr) return Answer::of(ValueFacts{});
-      if (constant->type != Type::Reference) return Answer::of(ValueFacts{static_cast<i64>(constant->bits), ObjectSlot::None, true});
+      if (constant->type != Type::Reference)
+        return Answer::of(ValueFacts{static_cast<i64>(constant->bits), ObjectSlot::None, true});
       return Answer::of(ValueFacts{0, slot_of_root(constant->root()), true});
     }
     case OnlyTarget: return Answer::of(slot_of(only_target(klass, method())));
@@ -135,12 +139,14 @@ Answer VmOracle::about_method(Method* method, Query query) {
   switch (query.question) {
     case Question::AboutMethod: {
       bool is_own = method->polymorphic == Polymorphic::No;
-      return Answer::of(MethodFacts{slot_of(method->holder.get()), static_cast<u16>(is_own ? method->slot() : 0), method->holder->loader->is_boot(),
-                                    is_own && is_compilable(*method), method->polymorphic});
+      return Answer::of(MethodFacts{slot_of(method->holder.get()), static_cast<u16>(is_own ? method->slot() : 0),
+                                    method->holder->loader->is_boot(), is_own && is_compilable(*method),
+                                    method->polymorphic});
     }
     case Question::WasCalled: {
       auto untouched = static_cast<i32>(flags.compile_threshold) * Compiler::kCallCost;
-      return Answer::of(std::atomic_ref(method->budget).load(std::memory_order_relaxed) != untouched || method->compiler_state != 0);
+      return Answer::of(std::atomic_ref(method->budget).load(std::memory_order_relaxed) != untouched ||
+                        method->compiler_state != 0);
     }
     case Question::FieldAt: return Answer::of(field_at(method, query.argument, static_cast<Op>(query.detail)));
     default: {
@@ -159,22 +165,24 @@ Answer VmOracle::about_object(Object* object, Query query) {
     case FieldValue: return Answer::of(value_at(object, query.argument, static_cast<Type>(query.detail)));
     case LengthOf: return Answer::of(klass->is_array() ? static_cast<Array*>(object)->length() : 0);
     case ElementValue:
-      if (!klass->is_array() || query.argument >= static_cast<u32>(static_cast<Array*>(object)->length())) return Answer::of(ValueFacts{});
-      return Answer::of(value_at(object, Array::elements_offset(klass->type) + (size_t{query.argument} << size_shift_of(klass->type)), klass->type));
+      if (!klass->is_array() || query.argument >= static_cast<u32>(static_cast<Array*>(object)->length()))
+        return Answer::of(ValueFacts{});
+      return Answer::of(
+          value_at(object, Array::elements_offset(klass->type) + (size_t{query.argument} << size_shift_of(klass->type)),
+                   klass->type));
     case HandleTarget: {
       if (!klass->is_subtype_of(known::method_handle_class)) return Answer::of(MethodSlot::None);
       Object* entry = known::lambda_form_entry.get(known::method_handle_form.get(object));
       return Answer::of(slot_of(entry != nullptr ? known::member_target(entry).method.get() : nullptr));
     }
-    case MemberTarget: return Answer::of(klass == known::member_name_class ? describe(known::member_target(object)) : Callee{});
+    case MemberTarget:
+      return Answer::of(klass == known::member_name_class ? describe(known::member_target(object)) : Callee{});
     case CallSiteTarget: return Answer::of(slot_of(trusts_call_sites_ ? call_site_target(object) : nullptr));
     default: UNREACHABLE();
   }
 }
 
 ValueFacts VmOracle::value_at(Object* object, size_t offset, Type type) {
-  // Behind a cast that is bound to fail, the object may be of any class.
-  if (offset + size_of(type) > size_of(object, object->klass())) return {};
   switch (type) {
     case Type::Reference: return {0, slot_of(object->at<HeapRef>(offset).get()), true};
     case Type::Boolean: return {object->at<u8>(offset), ObjectSlot::None, true};
@@ -211,7 +219,9 @@ FieldFacts VmOracle::field_at(Method* user, u32 index, Op op) {
   Field* field = foresee_field(user, index, op);
   if (field == nullptr) return {};
   bool is_target = is_call_site_target(*field);
-  return {field->offset, slot_of(field->holder.get()), field->is(kVolatile), !is_target && is_constant(*field), field->has(kStable), is_target};
+  return {field->offset,        slot_of(field->holder.get()),
+          field->is(kVolatile), !is_target && is_constant(*field),
+          field->has(kStable),  is_target};
 }
 
 }  // namespace carafe::compiler

@@ -14,8 +14,10 @@ void* resolve(Thread* thread, Activation activation) {
   Method* method = activation.method;
   Instruction instruction({method->bytecode, method->info->code_length}, activation.bci);
   if (instruction.has(kInvokes)) return slow_path::resolve_call(thread, method, activation.bci);
-  if (in_range(instruction.op(), Op::getstatic, Op::putfield)) return slow_path::resolve_field(thread, method, activation.bci);
-  if (method->holder->file.tag(instruction.constant()) == Tag::Class) return slow_path::resolve_class(thread, method->holder, instruction.constant());
+  if (in_range(instruction.op(), Op::getstatic, Op::putfield))
+    return slow_path::resolve_field(thread, method, activation.bci);
+  if (method->holder->file.tag(instruction.constant()) == Tag::Class)
+    return slow_path::resolve_class(thread, method->holder, instruction.constant());
   return slow_path::resolve_constant(thread, method->holder, instruction.constant());
 }
 
@@ -39,7 +41,9 @@ void* call_runtime(Thread* thread, Frame frame, SavedRegisters& registers) {
     // It fails only if native code has unlocked the object, which JNI forbids.
     case Stub::MonitorExit: slow_path::try_monitor_exit(thread, object); break;
     case Stub::ThrowNullPointer: slow_path::throw_null_pointer(thread); break;
-    case Stub::ThrowOutOfBounds: slow_path::throw_index_out_of_bounds(thread, static_cast<i32>(registers.argument(0)), second); break;
+    case Stub::ThrowOutOfBounds:
+      slow_path::throw_index_out_of_bounds(thread, static_cast<i32>(registers.argument(0)), second);
+      break;
     case Stub::ThrowDivisionByZero: slow_path::throw_division_by_zero(thread); break;
     case Stub::ThrowClassCast: slow_path::throw_class_cast(thread, object, pointer_at<Class>(second)); break;
     case Stub::ThrowArrayStore: slow_path::throw_array_store(thread, object); break;
@@ -56,7 +60,8 @@ const Resumption* run_slow_path(Thread* thread, SavedRegisters* registers) {
   switch (static_cast<Stub>(registers->path)) {
     case Stub::Invalidated: {
       auto [site, is_landing] = code->patched_site(frame.pc() - kPatchSize);
-      return code->deoptimize(frame, *site, is_landing ? pointer_at<Object>(registers->result(Type::Reference)) : nullptr);
+      return code->deoptimize(frame, *site,
+                              is_landing ? pointer_at<Object>(registers->result(Type::Reference)) : nullptr);
     }
     case Stub::DeoptimizeUnresolved:
       if (++code->unresolved_exits == kMostUnresolvedExits) code_registry.retire(*code);

@@ -1,5 +1,7 @@
 #include "cpu/x86_64/conventions.h"
 
+#include <utility>
+
 #include "os/platform.h"
 
 namespace carafe {
@@ -18,22 +20,23 @@ const CallingConvention kWin64Convention = {kWin64Arguments, 4, true, 32, kSyste
 
 const CallingConvention& native_convention() { return os::kIsWindows ? kWin64Convention : kSystemVConvention; }
 
+ArgumentLocation CallingConvention::Cursor::next(Type type) {
+  if (is_floating(type) && floatings_ < convention_.floating_count) {
+    if (convention_.shares_positions) generals_++;
+    return {ArgumentLocation::Floating, floatings_++};
+  }
+  if (!is_floating(type) && generals_ < convention_.general.size()) {
+    if (convention_.shares_positions) floatings_++;
+    return {ArgumentLocation::General, convention_.general[generals_++]};
+  }
+  return {ArgumentLocation::Stack, std::exchange(offset_, offset_ + 8)};
+}
+
 CallingConvention::Assignment CallingConvention::assign(std::span<const Type> arguments) const {
   Assignment assignment;
-  u32 generals = 0, floatings = 0, offset = shadow_bytes;
-  for (Type type : arguments) {
-    if (is_floating(type) && floatings < floating_count) {
-      assignment.locations.push_back({ArgumentLocation::Floating, floatings++});
-      if (shares_positions) generals++;
-    } else if (!is_floating(type) && generals < general.size()) {
-      assignment.locations.push_back({ArgumentLocation::General, general[generals++]});
-      if (shares_positions) floatings++;
-    } else {
-      assignment.locations.push_back({ArgumentLocation::Stack, offset});
-      offset += 8;
-    }
-  }
-  assignment.stack_bytes = align_up(offset, 16);
+  Cursor cursor(*this);
+  for (Type type : arguments) assignment.locations.push_back(cursor.next(type));
+  assignment.stack_bytes = cursor.stack_bytes();
   return assignment;
 }
 

@@ -34,6 +34,18 @@ struct CallingConvention {
     u32 stack_bytes;  // a multiple of 16, with the shadow space
   };
   Assignment assign(std::span<const Type> arguments) const;
+
+  /// Assigns one argument after another.
+  class Cursor {
+   public:
+    explicit Cursor(const CallingConvention& convention) : convention_(convention), offset_(convention.shadow_bytes) {}
+    ArgumentLocation next(Type type);
+    u32 stack_bytes() const { return align_up(offset_, 16); }
+
+   private:
+    const CallingConvention& convention_;
+    u32 generals_ = 0, floatings_ = 0, offset_;
+  };
 };
 
 /// Between compiled Java methods, on every OS. A callee keeps only the thread register and the frame pointer.

@@ -26,7 +26,8 @@ CondCode Emitter::compare_inputs() {
   const Node* right = node_->input(1);
   asmjit::Operand left = operand(0);
   if (right->is_constant(0)) {
-    bool is_known = flags_value_ == node_->input(0) && flags_offset_ == offset() && (condition == kE || condition == kNE);
+    bool is_known =
+        flags_value_ == node_->input(0) && flags_offset_ == offset() && (condition == kE || condition == kNE);
     if (!is_known) left.isReg() ? test(in(0), in(0)) : emit(Inst::kIdCmp, left, asmjit::Imm(0));
   } else if (right->is(Opcode::Metadata)) {
     emit(Inst::kIdCmp, left, asmjit::Imm(kWideImmediate));
@@ -81,7 +82,8 @@ void Emitter::emit_arithmetic() {
     }
     case Compare:
       if (is_floating(node_->input(0)->kind)) {
-        return compare_floating(out().r64(), floating_in(0), floating_in(1), node_->input(0)->kind, static_cast<int>(node_->immediate));
+        return compare_floating(out().r64(), floating_in(0), floating_in(1), node_->input(0)->kind,
+                                static_cast<int>(node_->immediate));
       }
       cmp(in(0), in(1));
       setg(r10b);
@@ -99,7 +101,8 @@ void Emitter::integer_binary(asmjit::InstId instruction) {
   if (instruction == Inst::kIdImul && right.isImm()) return void(imul(result, in(0), right.as<asmjit::Imm>()));
   if (result == in(0)) return void(emit(instruction, result, right));
   if (instruction == Inst::kIdAdd && !right.isMem()) {
-    return void(lea(result, right.isImm() ? ptr(in(0).r64(), static_cast<i32>(node_->input(1)->immediate)) : ptr(in(0).r64(), in(1).r64())));
+    return void(lea(result, right.isImm() ? ptr(in(0).r64(), static_cast<i32>(node_->input(1)->immediate))
+                                          : ptr(in(0).r64(), in(1).r64())));
   }
   if (result != right) {
     mov(result, in(0));

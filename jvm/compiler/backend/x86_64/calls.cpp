@@ -43,13 +43,15 @@ void Emitter::emit_call() {
   scratch_moves_.clear();
   for (size_t i = 0; i < node_->inputs.size(); i++) {
     auto [place, stack_offset] = step_->passing[i];
-    Location to = place != kElsewhere ? in_register(place) : Location{Location::Kind::Outgoing, static_cast<i32>(stack_offset)};
+    Location to =
+        place != kElsewhere ? in_register(place) : Location{Location::Kind::Outgoing, static_cast<i32>(stack_offset)};
     if (input_location(i) != to) scratch_moves_.add(arena_, {node_->input(i), input_location(i), to});
   }
   move_all(scratch_moves_.span());
   if (node_->is(Opcode::CallLeaf)) {
     long_().mov(rax, 0);
-    code_.relocations.push_back({static_cast<u32>(offset() - 8), static_cast<u16>(node_->immediate), Relocation::Kind::Leaf});
+    code_.relocations.push_back(
+        {static_cast<u32>(offset() - 8), static_cast<u16>(node_->immediate), Relocation::Kind::Leaf});
     call(rax);
     if (node_->type == Type::Boolean) movzx(eax, al);
     return take_result();

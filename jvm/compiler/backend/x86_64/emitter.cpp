@@ -56,7 +56,8 @@ void Emitter::emit_method() {
 
 /// Where a jump to the block should go: one that would only jump on is left out.
 const Block* Emitter::destination(const Block* block) const {
-  while (block->nodes.first()->is(Opcode::Goto) && block->phis.empty() && moves_[block->id].empty() && !block->is_loop_header) {
+  while (block->nodes.first()->is(Opcode::Goto) && block->phis.empty() && moves_[block->id].empty() &&
+         !block->is_loop_header) {
     block = block->successors[0];
   }
   return block;
@@ -77,10 +78,13 @@ void Emitter::lay_out() {
       if (cold || !block->terminator()->is(Opcode::Goto)) continue;
       const Block* header = block->successors[0];
       const Liveness::Extent& loop = liveness_.extent_of(header);
-      if (!header->is_loop_header || loop.loop_end != liveness_.extent_of(block).last || !header->terminator()->is(Opcode::Branch)) continue;
+      if (!header->is_loop_header || loop.loop_end != liveness_.extent_of(block).last ||
+          !header->terminator()->is(Opcode::Branch))
+        continue;
       auto leaves = [&](const Block* next) { return liveness_.extent_of(destination(next)).first > loop.loop_end; };
       const Block** place = std::ranges::find(layout_, header);
-      if (place != layout_.end() && std::ranges::any_of(header->successors, leaves)) std::rotate(place, place + 1, layout_.end());
+      if (place != layout_.end() && std::ranges::any_of(header->successors, leaves))
+        std::rotate(place, place + 1, layout_.end());
     }
   }
 }
@@ -193,7 +197,10 @@ void Emitter::emit_node() {
     case Branch: return is_floating(node_->input(0)->kind) ? branch_on_floating() : fork(compare_inputs());
     case BranchOnType: test_type(labels_[destination(successors[1])->id], false); return fork(CondCode::kE);
     case Switch: return switch_among(graph_.switches[node_->immediate], true);
-    case Return: epilogue(); ret(); return;
+    case Return:
+      epilogue();
+      ret();
+      return;
     case Unwind: epilogue(); return jump_to_stub(Stub::Throw);
     case Deoptimize: return leave_code(static_cast<Fault>(node_->immediate));
     default: return emit_arithmetic();
@@ -222,7 +229,8 @@ void Emitter::branch_on_floating() {
   bool if_unordered = node_->has(kIfUnordered);
   bool is_equality = condition == Equal || condition == NotEqual;
   bool swaps = !is_equality && (condition == Less || condition == LessOrEqual) != if_unordered;
-  emit(node_->input(0)->kind == Type::Double ? Inst::kIdUcomisd : Inst::kIdUcomiss, floating_in(swaps ? 1 : 0), floating_in(swaps ? 0 : 1));
+  emit(node_->input(0)->kind == Type::Double ? Inst::kIdUcomisd : Inst::kIdUcomiss, floating_in(swaps ? 1 : 0),
+       floating_in(swaps ? 0 : 1));
   if (is_equality) {
     jp(labels_[destination(node_->block->successors[if_unordered ? 0 : 1])->id]);
     return fork(condition == Equal ? CondCode::kE : CondCode::kNE);
@@ -287,7 +295,8 @@ void Emitter::emit_jump_tables() {
     align(asmjit::AlignMode::kData, 4);
     bind(table.start);
     u64 start = offset();
-    for (const Block* target : table.targets) embedInt32(static_cast<i32>(code()->labelOffset(labels_[target->id]) - start));
+    for (const Block* target : table.targets)
+      embedInt32(static_cast<i32>(code()->labelOffset(labels_[target->id]) - start));
   }
 }
 

@@ -71,7 +71,9 @@ class Emitter : MacroAssembler {
   void move_all(std::span<Move> moves);
 
   // arithmetic.cpp
-  static Gp sized(u32 number, Type kind) { return kind == Type::Int || kind == Type::Float ? Gp(x86::gpd(number)) : Gp(x86::gpq(number)); }
+  static Gp sized(u32 number, Type kind) {
+    return kind == Type::Int || kind == Type::Float ? Gp(x86::gpd(number)) : Gp(x86::gpq(number));
+  }
   /// At the width of its kind.
   Gp in(size_t i) const { return sized(step_->inputs[i] & ~kLoadFirst, node_->input(i)->kind); }
   Gp out() const { return sized(step_->output, node_->kind); }

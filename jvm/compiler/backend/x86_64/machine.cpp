@@ -13,7 +13,8 @@ constexpr RegisterSet set_of(std::initializer_list<u32> registers) {
 
 Use use_in_access(const Node* node, size_t input) {
   const Node* value = node->input(input);
-  if (input == 0) return value->is_constant(0) && node->scale == 0 && !constant_displacement(node) ? Use::Anywhere : Use::Register;
+  if (input == 0)
+    return value->is_constant(0) && node->scale == 0 && !constant_displacement(node) ? Use::Anywhere : Use::Register;
   if (input == 1) return constant_displacement(node) ? Use::Anywhere : Use::Register;
   return node->is(Opcode::Store) && is_immediate(value) ? Use::Anywhere : Use::Register;
 }
@@ -58,7 +59,8 @@ std::span<Machine::Passing> X64Machine::passing_of(const Node* node) {
   auto kinds = node->inputs | std::views::transform([](const Node* input) { return input->kind; });
   std::span<Passing> passing = assign(node->is(Opcode::CallLeaf) ? native_ : java_, kinds);
   if (node->is(Opcode::Call) && node->callee().kind >= CallKind::ToMethod) passing.back().place = kMethodRegister;
-  if (!node->has(kCalls) && !passing.empty()) passing[0].place = is_floating(kinds[0]) ? floating_result : general_result;
+  if (!node->has(kCalls) && !passing.empty())
+    passing[0].place = is_floating(kinds[0]) ? floating_result : general_result;
   return passing;
 }
 
@@ -78,13 +80,17 @@ Use X64Machine::use_of(const Node* node, size_t input) const {
     case ShiftRightUnsigned:
     case RotateLeft: return input == 1 && is_small_integer ? Use::Anywhere : Use::Register;
     case Select:
-      if (input >= 2) return node->input(2)->is_constant(1) && node->input(3)->is_constant(0) ? Use::Anywhere : Use::Register;
+      if (input >= 2)
+        return node->input(2)->is_constant(1) && node->input(3)->is_constant(0) ? Use::Anywhere : Use::Register;
       [[fallthrough]];
     case Branch:
     case Check:
       if (is_floating(value->kind)) return Use::Register;
-      if (input == 0) return node->input(1)->is_constant() && !value->has(kFloats) ? Use::RegisterOrSlot : Use::Register;
-      return is_small_integer || value->is(Metadata) ? Use::Anywhere : node->input(0)->has(kFloats) || !value->is_constant() ? Use::RegisterOrSlot : Use::Register;
+      if (input == 0)
+        return node->input(1)->is_constant() && !value->has(kFloats) ? Use::RegisterOrSlot : Use::Register;
+      return is_small_integer || value->is(Metadata)                 ? Use::Anywhere
+             : node->input(0)->has(kFloats) || !value->is_constant() ? Use::RegisterOrSlot
+                                                                     : Use::Register;
     case Load:
     case Store:
     case CompareAndSet:

@@ -10,7 +10,9 @@ constexpr Register kScratch = kR10, kScratch2 = kR11;
 constexpr Place kFloatingScratch = kFirstFloating + 15;
 
 /// Whether the node is a constant that an instruction's 32-bit field can hold.
-inline bool is_immediate(const Node* node) { return node->is_constant() && node->immediate == static_cast<i32>(node->immediate); }
+inline bool is_immediate(const Node* node) {
+  return node->is_constant() && node->immediate == static_cast<i32>(node->immediate);
+}
 /// The whole displacement of an access, if its index is a constant that can be part of it.
 std::optional<i32> constant_displacement(const Node* access);
 

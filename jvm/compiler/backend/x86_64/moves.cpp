@@ -53,7 +53,8 @@ void Emitter::move(const Node* value, Location from, Location to) {
   }
   if (from.kind == Constant) return load_constant(value, static_cast<Place>(to.index));
   if (to.index < kFirstFloating) {
-    from.kind == Register ? mov(sized(to.index, kind), sized(from.index, kind)) : mov(sized(to.index, kind), memory_at(from, bytes));
+    from.kind == Register ? mov(sized(to.index, kind), sized(from.index, kind))
+                          : mov(sized(to.index, kind), memory_at(from, bytes));
   } else if (from.kind == Register) {
     movaps(xmm(to.index - kFirstFloating), xmm(from.index - kFirstFloating));
   } else {
@@ -82,7 +83,8 @@ std::span<Emitter::Move> Emitter::moves_after(const Block* block) {
     const Node* value = want[place];
     if (value != nullptr && value != have[place] && value->block != next) add(value, in_register(place));
   }
-  for_each_phi_input(block, [&](const Node* phi, const Node* input) { add(input, location_of(phi, place_in(want, phi))); });
+  for_each_phi_input(block,
+                     [&](const Node* phi, const Node* input) { add(input, location_of(phi, place_in(want, phi))); });
   return copy_to(arena_, scratch_moves_.span());
 }
 
@@ -92,7 +94,8 @@ void Emitter::move_all(std::span<Move> moves) {
     for (size_t i = 0; i < moves.size(); i++) {
       Move next = moves[i];
       auto reads_target = [&](const Move& other) { return other.from == next.to; };
-      if (next.from != next.to && (std::ranges::any_of(moves.first(waiting), reads_target) || std::ranges::any_of(moves.subspan(i + 1), reads_target))) {
+      if (next.from != next.to && (std::ranges::any_of(moves.first(waiting), reads_target) ||
+                                   std::ranges::any_of(moves.subspan(i + 1), reads_target))) {
         moves[waiting++] = next;
       } else {
         move(next.value, next.from, next.to);

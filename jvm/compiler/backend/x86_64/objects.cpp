@@ -53,7 +53,7 @@ void Emitter::store() {
   } else {
     mov(target, target.size() == 1 ? Gp(in(2).r8()) : target.size() == 2 ? Gp(in(2).r16()) : in(2));
   }
-  if (node_->has(kVolatile)) fence();
+  if (node_->has(kOrdered)) fence();
 }
 
 void Emitter::atomic() {

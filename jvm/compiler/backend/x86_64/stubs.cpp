@@ -185,7 +185,8 @@ StubAddresses generate_stubs(const Resumption* (*slow_path)(Thread*, SavedRegist
 
 CpuFacts describe_cpu() {
   const auto& features = asmjit::CpuInfo::host().features().x86();
-  return {features.hasBMI() && features.hasBMI2() && features.hasLZCNT(), features.hasPOPCNT(), features.hasSSE4_1(), features.hasFMA()};
+  return {features.hasBMI() && features.hasBMI2() && features.hasLZCNT(), features.hasPOPCNT(), features.hasSSE4_1(),
+          features.hasFMA()};
 }
 
 void patch_call(Address at, Address target) {
