@@ -41,7 +41,6 @@ JVM_EXPORT jboolean JVM_IsForeignLinkerSupported() { return JNI_FALSE; }
 
 // Agents and monitoring.
 JVM_EXPORT jboolean JVM_PrintWarningAtDynamicAgentLoad() { return JNI_TRUE; }
-JVM_EXPORT void* JVM_GetManagement(jint /*version*/) { return nullptr; }
 UNWRITTEN(JVM_CreateThreadSnapshot)
 UNWRITTEN(JVM_InitAgentProperties)
 

@@ -23,10 +23,17 @@ void print_frames(std::FILE* out, const Thread& thread) {
   while (const Activation* frame = walker.next()) std::fprintf(out, "\tat %s\n", describe_frame(*frame).c_str());
 }
 
-void report_fault(const char* fault, Address where) {
-  std::fprintf(stderr, "Carafe stopped on the fatal signal SIG%s, at address %p\n", fault, pointer_at<void>(where));
-  // A thread that faults in generated code has left no record of its newest frame.
-  if (Thread* thread = Thread::current()) print_frames(stderr, *thread);
+void report_fault(const os::Fault& fault) {
+  std::fprintf(stderr, "Carafe stopped on the fatal signal SIG%s, at pc %p and address %p\n", fault.name,
+               pointer_at<void>(fault.pc), pointer_at<void>(fault.address));
+  Thread* thread = Thread::current();
+  if (thread == nullptr) return;
+  if (fault.pc - code_space::base < code_space::used()) {
+    // Code can describe its frame only at a call.
+    std::fputs("The fault is in generated code, whose callers follow.\n", stderr);
+    thread->last_frame = pointer_at<Address>(fault.frame_pointer);
+  }
+  print_frames(stderr, *thread);
 }
 
 void dump_threads(Thread& thread) {

@@ -41,6 +41,12 @@ bool is_go_between(const Method& method) {
 
 }  // namespace
 
+bool is_listed(Object* java_thread) {
+  // One that is attaching has no name until its constructor has run.
+  return java_thread != nullptr && known::thread_name.get(java_thread) != nullptr &&
+         java_thread->klass()->name != "java/lang/ThreadBuilders$BoundVirtualThread";
+}
+
 bool is_left_out(const Activation& frame) { return frame.method->is_hidden() && !flags.show_hidden_frames; }
 
 std::vector<Activation> visible_frames(const Thread& thread, size_t most) {

@@ -29,8 +29,8 @@ Result<Object*> make_class_array(Thread& thread, std::span<Class* const> classes
   return make_array(thread, known::mirror_class, classes, [](Class* klass) { return Result<Class*>(klass); });
 }
 
-Result<Object*> make_object_array(Thread& thread, std::initializer_list<Handle<>> elements) {
-  return make_array(thread, known::object_class, elements, [](Handle<> element) { return Result<Handle<>>(element); });
+Result<Object*> make_object_array(Thread& thread, const std::vector<Handle<>>& elements, Class* component) {
+  return make_array(thread, component, elements, [](Handle<> element) { return Result<Handle<>>(element); });
 }
 
 Result<Object*> make_string_array(Thread& thread, std::span<const Name> texts) {

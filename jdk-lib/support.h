@@ -94,7 +94,8 @@ Result<Object*> make_array(Thread& thread, Class* component, Items&& items, Make
 }
 
 Result<Object*> make_class_array(Thread& thread, std::span<Class* const> classes);
-Result<Object*> make_object_array(Thread& thread, std::initializer_list<Handle<>> elements);
+Result<Object*> make_object_array(Thread& thread, const std::vector<Handle<>>& elements,
+                                  Class* component = known::object_class);
 Result<Object*> make_string_array(Thread& thread, std::span<const Name> texts);
 /// From text in the encoding of the command line and of file names.
 Result<Object*> make_platform_string(Thread& thread, const std::string& text);

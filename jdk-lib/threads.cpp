@@ -94,14 +94,10 @@ JVM_EXPORT jobjectArray JVM_GetAllThreads(JNIEnv* env, jclass /*holder*/) {
     {
       ThreadList list(thread);
       for (Thread* other : list.threads()) {
-        Object* java_thread = other->platform_thread;
-        // One that is attaching has no name until its constructor has run.
-        if (java_thread == nullptr || known::thread_name.get(java_thread) == nullptr) continue;
-        if (java_thread->klass()->name == "java/lang/ThreadBuilders$BoundVirtualThread") continue;
-        all.push_back(thread.handle(java_thread));
+        if (is_listed(other->platform_thread)) all.push_back(thread.handle(other->platform_thread));
       }
     }
-    return make_array(thread, known::thread_class, all, [](Handle<> each) { return Result<Handle<>>(each); });
+    return make_object_array(thread, all, known::thread_class);
   });
 }
 

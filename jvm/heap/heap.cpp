@@ -31,6 +31,7 @@ struct State {
   Region* eden = nullptr;
   Object* pending_references = nullptr;
   std::atomic<u64> collections = 0;
+  Statistics statistics;
   i64 last_collection_end = 0;
   double time_share = 0;  // of young collections, smoothed
 };
@@ -153,6 +154,9 @@ Collection collect(Collection kind, World& world) {
     pool.trim(state.eden_limit + state.live_after_full / 2);
   }
   state.last_collection_end = os::monotonic_time();
+  state.statistics = {state.statistics.collection_nanos + state.last_collection_end - start,
+                      std::max(state.statistics.most_before_collection, before * kRegionSize),
+                      pool.used() * kRegionSize};
   if (flags.print_gc) {
     std::printf("[gc] GC(%zu) Pause %s %zuM->%zuM(%zuM) %.3fms\n", static_cast<size_t>(number),
                 kind == Collection::Young ? "Young" : "Full", before * kRegionSize / MB, pool.used() * kRegionSize / MB,
@@ -162,6 +166,7 @@ Collection collect(Collection kind, World& world) {
   return kind;
 }
 
+Statistics& statistics() { return state.statistics; }
 u64 collection_count() { return state.collections; }
 
 Object*& pending_references() { return state.pending_references; }

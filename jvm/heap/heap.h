@@ -54,4 +54,12 @@ size_t max_bytes();
 size_t committed_bytes();
 size_t used_bytes();
 
+struct Statistics {
+  i64 collection_nanos = 0;
+  size_t most_before_collection = 0;  // bytes in use
+  size_t after_last_collection = 0;
+};
+/// Changes only while the world is stopped.
+Statistics& statistics();
+
 }  // namespace carafe::heap

@@ -16,9 +16,14 @@ int signal_number(const char* name);
 /// The signal that asks for the stacks of all threads.
 int dump_signal();
 
+struct Fault {
+  const char* name;  // such as `SEGV`
+  Address address, pc, frame_pointer;
+};
+
 /// Keeps broken pipes and oversized files from ending the process, and has `report` called before a fault does.
 /// Unless `reduced`, queues the dump signal; if so, also leaves the shutdown signals to the host.
-void take_over_signals(bool reduced, void (*report)(const char* fault, Address where));
+void take_over_signals(bool reduced, void (*report)(const Fault& fault));
 
 /// Returns the earlier one, or nothing for a signal that is not the program's to change.
 std::optional<Disposition> set_disposition(int signal, Disposition disposition);

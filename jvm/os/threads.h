@@ -22,6 +22,12 @@ u32 processor_count();
 /// Nanoseconds on a clock that never goes back.
 i64 monotonic_time();
 
+/// The processor time of a thread, which any thread may read while that one lives.
+enum class CpuClock : i64 {};
+CpuClock current_cpu_clock();
+/// In nanoseconds.
+i64 cpu_time(CpuClock clock, bool with_kernel);
+
 constexpr i64 kForever = INT64_MAX;
 
 /// Blocks while the word holds `expected`, until woken or until `monotonic_time` reaches the deadline. May return

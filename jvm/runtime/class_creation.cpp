@@ -24,9 +24,9 @@ class Deriving : Pinned {
   Deriving(Loader& loader, Name name) : loader_(loader), name_(name), outer_(std::exchange(innermost_, this)) {}
   ~Deriving() { innermost_ = outer_; }
 
-  bool is_circular() const {
-    for (Deriving* other = outer_; other != nullptr; other = other->outer_) {
-      if (&other->loader_ == &loader_ && other->name_ == name_) return true;
+  static bool is_under_way(const Loader& loader, Name name) {
+    for (Deriving* other = innermost_; other != nullptr; other = other->outer_) {
+      if (&other->loader_ == &loader && other->name_ == name) return true;
     }
     return false;
   }
@@ -110,15 +110,20 @@ Result<void> check_final_methods(Thread& thread, Class* klass) {
 Result<Class*> derive(Thread& thread, ClassParts parts, bool is_trusted) {
   Loader& loader = *parts.loader;
   const ClassIndex& index = parts.file.index();
+  if (Deriving::is_under_way(loader, parts.name)) return raise(thread, errors::kClassCircularityError, parts.name);
   Deriving deriving(loader, parts.name);
-  if (deriving.is_circular()) return raise(thread, errors::kClassCircularityError, parts.name);
+  auto load_supertype = [&](u16 constant) -> Result<Class*> {
+    Name name = parts.file.class_name(constant);
+    if (Deriving::is_under_way(loader, name)) return raise(thread, errors::kClassCircularityError, name);
+    return load_class(thread, loader, name);
+  };
   auto incompatible = [&](const auto&... text) {
     return raise(thread, errors::kIncompatibleClassChangeError, concat("class ", dotted(parts.name), text...));
   };
 
   std::vector<Class*> interfaces;
   for (size_t i = 0; i < index.interface_count; i++) {
-    Class* interface = TRY(load_class(thread, loader, parts.file.class_name(parts.file.interface(i))));
+    Class* interface = TRY(load_supertype(parts.file.interface(i)));
     if (!interface->is_interface()) {
       return incompatible(" can not implement ", interface->external_name(), ", because it is not an interface (",
                           describe_origin(interface), ')');
@@ -127,7 +132,7 @@ Result<Class*> derive(Thread& thread, ClassParts parts, bool is_trusted) {
   }
   parts.interfaces = interfaces;
   if (index.super_class != 0) {
-    Class* super = parts.super = TRY(load_class(thread, loader, parts.file.class_name(index.super_class)));
+    Class* super = parts.super = TRY(load_supertype(index.super_class));
     if (super->is_interface()) return incompatible(" has interface ", super->external_name(), " as super class");
     if (super->is(kFinal)) return incompatible(" cannot inherit from final class ", super->external_name());
   }

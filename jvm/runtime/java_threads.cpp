@@ -28,6 +28,11 @@ void bind(Thread& thread, Object* java_thread) {
 void begin(Thread& thread) {
   thread.is_daemon = known::thread_holder_is_daemon.get(holder_of(thread.platform_thread));
   if (!thread.is_daemon) user_threads++;
+  thread_counts.started++;
+  if (thread.is_daemon) thread_counts.daemons++;
+  u32 live = ++thread_counts.live;
+  for (u32 peak = thread_counts.peak; peak < live && !thread_counts.peak.compare_exchange_weak(peak, live);) {
+  }
   set_status(thread, ThreadStatus::Runnable);
 }
 
@@ -112,6 +117,8 @@ void end_java_thread(Thread& thread) {
   if (on_thread_end != nullptr) on_thread_end(thread);
   {
     ObjectLock lock(thread, self);
+    thread_counts.live--;
+    if (thread.is_daemon) thread_counts.daemons--;
     set_status(thread, ThreadStatus::Terminated);
     known::thread_vm_thread.set(self.get(), 0);
     monitor_notify(thread, self.get(), true).leave_pending();
@@ -131,6 +138,9 @@ void wait_for_other_threads(Thread& thread) {
 Thread* thread_of(Object* java_thread) { return pointer_at<Thread>(known::thread_vm_thread.get(java_thread)); }
 
 void set_status(Thread& thread, ThreadStatus status) {
+  constexpr i32 kWaitingBit = 0x80;
+  if (status == ThreadStatus::Blocked) thread.times_blocked++;
+  if ((static_cast<i32>(status) & kWaitingBit) != 0) thread.times_waited++;
   Object* holder = thread.platform_thread != nullptr ? holder_of(thread.platform_thread) : nullptr;
   if (holder != nullptr) known::thread_holder_status.set(holder, static_cast<i32>(status));
 }

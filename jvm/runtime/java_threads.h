@@ -14,6 +14,12 @@ void end_java_thread(Thread& thread);
 /// Blocks until the caller is the only thread left that is not a daemon.
 void wait_for_other_threads(Thread& thread);
 
+/// Of threads that have a java.lang.Thread.
+struct ThreadCounts {
+  std::atomic<u32> started, live, daemons, peak;
+};
+inline ThreadCounts thread_counts;
+
 /// The live thread of a java.lang.Thread, or null. It stays good until the caller's next safepoint.
 Thread* thread_of(Object* java_thread);
 

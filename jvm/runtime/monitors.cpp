@@ -172,11 +172,13 @@ void monitor_enter(Thread& thread, Object* object) {
   }
   Monitor& monitor = inflate(object);
   monitor.users++;
+  thread.awaited = Handle<>::at(&monitor.object);
   {
     StatusScope status(thread, ThreadStatus::Blocked);
     SafeScope safe(thread);
     monitor.enter_blocking(thread);
   }
+  thread.awaited = {};
   monitor.users--;
 }
 
@@ -216,6 +218,7 @@ Result<void> monitor_wait(Thread& thread, Handle<> object, i64 millis) {
   i64 deadline = millis == 0 ? os::kForever : deadline_after(millis, 1'000'000);
   u64 recursions = std::exchange(monitor.recursions, 0);
   monitor.users++;
+  thread.awaited = Handle<>::at(&monitor.object);
   monitor.waiting.push(&waiter);
   {
     StatusScope status(thread, millis == 0 ? ThreadStatus::Waiting : ThreadStatus::TimedWaiting);
@@ -232,6 +235,7 @@ Result<void> monitor_wait(Thread& thread, Handle<> object, i64 millis) {
   }
   (waiter.notified ? monitor.notified : monitor.waiting).remove(&waiter);
   monitor.recursions = recursions;
+  thread.awaited = {};
   monitor.users--;
   // One that was both notified and interrupted returns normally, so that the notification is not lost (JLS 17.2.4).
   if (!waiter.notified && is_interrupted(thread, true)) return raise(thread, errors::kInterruptedException);

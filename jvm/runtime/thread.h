@@ -106,6 +106,9 @@ class Thread : Pinned {
   os::StackBounds stack = {};
   Parker park_permit;  // LockSupport's
   Parker wake_up;      // for sleep and wait
+  os::CpuClock cpu_clock = os::current_cpu_clock();
+  Handle<> awaited;  // the object whose monitor it is blocked on or waits on
+  std::atomic<u32> times_blocked = 0, times_waited = 0;
   u32 hash_seed = 0;
   bool is_daemon = false;
   bool avoids_java = false;  // see JavaAvoided

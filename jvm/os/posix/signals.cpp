@@ -15,7 +15,7 @@ constexpr int kFaults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE};
 std::atomic<u32> queued[NSIG];
 sem_t arrivals;
 bool is_reduced;
-void (*report_fault)(const char* fault, Address where);
+void (*report_fault)(const Fault& fault);
 
 void enqueue(int signal) {
   int saved = errno;
@@ -27,8 +27,10 @@ void enqueue(int signal) {
 /// Unlike SIG_IGN, child processes do not inherit it.
 void do_nothing(int /*signal*/) {}
 
-void on_fault(int signal, siginfo_t* info, void* /*context*/) {
-  report_fault(sigabbrev_np(signal), address_of(info->si_addr));
+void on_fault(int signal, siginfo_t* info, void* context) {
+  const greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
+  report_fault({sigabbrev_np(signal), address_of(info->si_addr), static_cast<Address>(registers[REG_RIP]),
+                static_cast<Address>(registers[REG_RBP])});
   std::abort();
 }
 
@@ -61,7 +63,7 @@ int signal_number(const char* name) {
 
 int dump_signal() { return SIGQUIT; }
 
-void take_over_signals(bool reduced, void (*report)(const char* fault, Address where)) {
+void take_over_signals(bool reduced, void (*report)(const Fault& fault)) {
   is_reduced = reduced;
   report_fault = report;
   sem_init(&arrivals, 0, 0);

@@ -88,6 +88,21 @@ u32 processor_count() {
   return sysconf(_SC_NPROCESSORS_ONLN);
 }
 
+CpuClock current_cpu_clock() {
+  clockid_t clock = 0;
+  pthread_getcpuclockid(pthread_self(), &clock);
+  return CpuClock{clock};
+}
+
+i64 cpu_time(CpuClock clock, bool with_kernel) {
+  // The low two bits of a Linux CPU clock's id say what it counts.
+  constexpr clockid_t kKindMask = 3, kUserTime = 1;
+  auto id = static_cast<clockid_t>(clock);
+  timespec spent{};
+  if (clock_gettime(with_kernel ? id : (id & ~kKindMask) | kUserTime, &spent) != 0) return -1;
+  return spent.tv_sec * i64{1'000'000'000} + spent.tv_nsec;
+}
+
 i64 monotonic_time() {
   timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);

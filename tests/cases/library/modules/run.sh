@@ -1,0 +1,4 @@
+# Modules defined at run time: what the VM lets them read, and what clashes.
+set -e
+"$JDK/bin/javac" -d out ./*.java
+"$JAVA" -cp out Main

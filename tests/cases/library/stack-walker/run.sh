@@ -1,0 +1,4 @@
+# StackWalker's batches and options, and who is taken for the caller.
+set -e
+"$JDK/bin/javac" -d out ./*.java
+"$JAVA" -cp out Main
