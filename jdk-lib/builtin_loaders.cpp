@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "cache/plan.h"
 #include "classfile/descriptor.h"
 #include "jdk-lib/boot_path.h"
 #include "jdk-lib/stored_jars.h"
@@ -34,8 +35,12 @@ Result<Root> domain_of(Thread& thread, Module& module) {
   Handle<> url =
       TRY(construct(thread, TRY(load_boot_class(thread, "java/net/URL")), "(Ljava/lang/String;)V", {location}));
   Root domain = TRY(protection_domain_of(thread, *module.loader, url));
-  std::lock_guard lock(mutex);
-  return module_domains[&module] = domain;
+  {
+    std::lock_guard lock(mutex);
+    module_domains[&module] = domain;
+  }
+  cache::retry_plan(*application);
+  return domain;
 }
 
 Result<Class*> load_from_image(Thread& thread, Module& module, Name name) {
@@ -57,6 +62,7 @@ void start_loading_directly() {
   };
   platform = loader_in("PLATFORM_LOADER");
   application = loader_in("APP_LOADER");
+  cache::retry_plan(*application);
 }
 
 Result<Class*> load_directly(Thread& thread, Loader& loader, Name name) {

@@ -74,6 +74,8 @@ JVM_EXPORT void JVM_DefineModule(JNIEnv* env, jobject object, jboolean is_open, 
     module->location = text_or_empty(object_of(location));
     for (const std::string& each : packages) loader.package(each)->module = module;
     bind_module(*module, object_of(object));
+    lock.unlock();
+    if (is_base) complete_java_base(thread);
     return {};
   });
 }

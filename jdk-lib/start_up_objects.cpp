@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cache/object_graph.h"
+#include "cache/statistics.h"
 #include "cache/store.h"
 #include "jdk-lib/boot_path.h"
 #include "jdk-lib/support.h"
@@ -210,7 +211,11 @@ JVM_EXPORT void JVM_InitializeFromArchive(JNIEnv* env, jclass mirror) {
 }
 
 JVM_EXPORT void JVM_DefineArchivedModules(JNIEnv* env, jobject /*platform_loader*/, jobject /*system_loader*/) {
-  in_vm(env, [&](Thread&) { read_modules(restoration->roots.get(), restoration->modules); });
+  in_vm(env, [&](Thread& thread) {
+    read_modules(restoration->roots.get(), restoration->modules);
+    complete_java_base(thread);
+    cache::count(cache::Event::StartUpReused);
+  });
 }
 
 }  // namespace carafe::jdk

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cache/plan.h"
+#include "cache/statistics.h"
 #include "cache/store.h"
 #include "classfile/descriptor.h"
 #include "jdk-lib/builtin_loaders.h"
@@ -210,14 +212,19 @@ Result<Class*> load_from_stored_jar(Thread& thread, Loader& loader, Name name) {
   RecordReader record(*stored);
   size_t position = record.get<u32>();
   if (position >= path.size() || path.at(position).identity != record.get<u64>() ||
-      path.has_earlier_file(position, name))
+      path.has_earlier_file(position, name)) {
+    if (!thread.avoids_java) cache::count(cache::Event::ClassOfChangedPath);
     return nullptr;
+  }
 
   ClassPath::Entry& entry = path.at(position);
   Name package = package_of(name);
   auto is_ready = [&] { return entry.domain != nullptr && (package.empty() || path.origin_of(package) == position); };
-  if (!is_ready() && !(!thread.avoids_java && TRY(prepare(thread, loader, position, package)) && is_ready()))
-    return nullptr;
+  if (!is_ready()) {
+    if (thread.avoids_java || !TRY(prepare(thread, loader, position, package)) || !is_ready()) return nullptr;
+    cache::retry_plan(loader);
+  }
+  cache::count(cache::Event::ClassReused);
   FoundClass found;
   found.content_hash = record.get<u64>();
   found.index = reinterpret_cast<const ClassIndex*>(record.get_all<u32>().data());
@@ -258,6 +265,8 @@ Result<void> store_jar_class(Thread& thread, Class* klass) {
   record.put_all(std::span(reinterpret_cast<const u32*>(&klass->file.index()), klass->file.index().size / sizeof(u32)));
   record.put_all(klass->file.bytes());
   cache::add(Key(Kind::JarClass, klass->name), record.bytes());
+  cache::count(cache::Event::ClassStored);
+  cache::plan_class(*klass);
   return {};
 }
 

@@ -5,7 +5,9 @@
 #include "base/flags.h"
 #include "boot/options.h"
 #include "cache/cache.h"
+#include "cache/plan.h"
 #include "compiler/compiler.h"
+#include "compiler/vm/oracle.h"
 #include "cpu/x86_64/adapters.h"
 #include "cpu/x86_64/stubs.h"
 #include "interpreter/interpreter.h"
@@ -14,6 +16,7 @@
 #include "os/installation.h"
 #include "runtime/exceptions.h"
 #include "runtime/hooks.h"
+#include "runtime/initialization.h"
 #include "runtime/java_threads.h"
 #include "runtime/known.h"
 
@@ -38,10 +41,13 @@ void generate_code() {
   if (flags.highest_level != 0) hooks.compiler = start_compiler();
 }
 
-Result<void> start_java(Thread& thread) {
+Result<void> start_java(Thread& thread, Name program) {
   TRY(known::load(thread));
   TRY(prepare_for_exhaustion(thread));
-  return jdk::start(thread);
+  cache::follow_plan(program);
+  TRY(jdk::start(thread));
+  compiler::start_up_ended = initialization_clock();
+  return {};
 }
 
 /// The main class or module, or the jar without its folder. Any name would do: it only chooses the cache's file.
@@ -58,16 +64,17 @@ std::string program_name(const jdk::Settings& settings) {
 
 Outcome start(jdk::Settings settings) {
   TRY(reserve_memory());
-  generate_code();
   settings.home = os::installation_folder();
-  cache::start(settings.home, program_name(settings));
+  std::string program = program_name(settings);
+  cache::start(settings.home, program);
+  generate_code();
   TRY(jdk::open(std::move(settings)));
   on_thread_start = [](Thread& thread) { thread.jni_functions = jni_function_table(); };
   on_thread_end = end_jni_thread;
 
   Thread& thread = Thread::attach();
   on_thread_start(thread);
-  if (start_java(thread).ok()) return {};
+  if (start_java(thread, program).ok()) return {};
   return Failure{describe_exception(thread.take_exception())};
 }
 

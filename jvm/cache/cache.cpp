@@ -1,6 +1,10 @@
 #include "cache/cache.h"
 
+#include "base/flags.h"
+#include "cache/plan.h"
+#include "cache/statistics.h"
 #include "cache/store.h"
+#include "cache/stored_code.h"
 #include "model/class.h"
 #include "runtime/hooks.h"
 
@@ -17,12 +21,19 @@ Key verification_key(Class* klass) { return Key(Kind::Verification, klass->conte
 void start(const std::string& home, Name program) {
   open(home, program);
   hooks.find_verification = [](Class* klass) {
-    return is_worth_storing(klass) ? find(verification_key(klass)) : std::nullopt;
+    std::optional<Record> questions = is_worth_storing(klass) ? find(verification_key(klass)) : std::nullopt;
+    if (questions) count(Event::VerificationReused);
+    return questions;
   };
   hooks.store_verification = [](Class* klass, Bytes questions) {
     if (is_worth_storing(klass) && is_writable()) add(verification_key(klass), questions);
   };
-  hooks.before_exit = close;
+  hooks.class_found = plan_class;
+  hooks.before_exit = [] {
+    store_plan();
+    close();
+  };
+  if (flags.use_cache) compiler::code_store = &stored_code();
 }
 
 }  // namespace carafe::cache

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "base/records.h"
+#include "cache/statistics.h"
 #include "os/stored_files.h"
 
 namespace carafe::cache {
@@ -27,6 +28,8 @@ struct PackHeader {
   u64 index_entries = 0;   // a power of two
   char program[216] = {};  // for people
   u64 checksum = 0;
+  /// The last run's, for people. Any run may overwrite them, so the checksum leaves them out.
+  Counts counts = {};
 
   /// Empty if the file has no sound header.
   static std::optional<PackHeader> read(const os::File& file);

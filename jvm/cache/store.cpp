@@ -89,11 +89,15 @@ void add(Key key, Record record) {
 
 void close() {
   std::lock_guard lock(store.mutex);
-  store.is_writable = false;
-  if (!store.writer) return;
-  store.writer->commit();
+  if (!store.is_writable.exchange(false)) return;
+  bool has_grown = store.writer.has_value();
+  if (has_grown) store.writer->commit();
   store.writer.reset();
-  if (!store.folder.empty()) trim(store.folder, flags.max_cache_size);
+  if (store.folder.empty()) return;
+  std::optional<os::File> file =
+      has_grown || store.own.size() > 0 ? os::File::open(store.path, os::File::Mode::Update) : std::nullopt;
+  if (file && PackHeader::read(*file)) file->write_at(offsetof(PackHeader, counts), bytes_of(counts_so_far()));
+  if (has_grown) trim(store.folder, flags.max_cache_size);
 }
 
 }  // namespace carafe::cache

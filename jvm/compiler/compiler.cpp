@@ -3,9 +3,11 @@
 
 #include <condition_variable>
 #include <cstdio>
+#include <deque>
 
 #include "base/flags.h"
 #include "compiler/vm/code_registry.h"
+#include "compiler/vm/code_store.h"
 #include "interpreter/frame.h"
 #include "os/system.h"
 
@@ -16,6 +18,13 @@ using namespace method_state;
 
 /// How often an activation's loops must use up the budget, once its method is compiled, before it is taken over.
 constexpr u32 kLoopHeat = 3;
+
+/// After how many calls the cache is asked. At the last the method is hot.
+constexpr u32 kProbeCalls[] = {3, 16, 64, 200};
+
+bool probes_cache() {
+  return code_store != nullptr && !flags.compile_first && flags.compile_threshold >= std::end(kProbeCalls)[-1];
+}
 
 struct Task {
   Method* method;
@@ -35,6 +44,33 @@ void add_to_perf_map(const Task& task, const Code& code) {
   std::fflush(map);
 }
 
+/// Whether the caller is now the one to give the task's method or loop its code.
+bool claim(const Task& task) {
+  u32 queued = task.loop ? kLoopQueued : kQueued;
+  u32 refused = task.loop ? kLoopRefused : kRefused;
+  if ((task.method->compiler_state & refused) != 0 || (task.loop && task.loop->monitors == UINT16_MAX)) return false;
+  if ((task.method->compiler_state.fetch_or(queued) & queued) != 0) return false;
+  if (task.loop || task.method->compiled == nullptr) return true;
+  task.method->compiler_state &= ~queued;
+  return false;
+}
+
+/// Code that has been retired is not taken from the cache again.
+CodeStore::Attempt take_stored(Thread& thread, const Task& task) {
+  using enum CodeStore::Outcome;
+  Method& method = *task.method;
+  if (code_store == nullptr || (method.compiler_state & (kRetirements | (task.loop ? 0 : kNotStored))) != 0)
+    return {Absent};
+  if (!claim(task)) return {Early};
+  CodeStore::Attempt attempt = code_store->install(thread, method, task.loop);
+  if (attempt.outcome != Early && !task.loop) method.compiler_state |= kNotStored;
+  method.compiler_state &= task.loop ? ~kLoopQueued : ~kQueued;
+  if (attempt.outcome == Installed && flags.perf_map && !task.loop) {
+    if (const Code* code = method.compiled) add_to_perf_map(task, *code);
+  }
+  return attempt;
+}
+
 /// The thread is Running.
 void run(Thread& thread, const Task& task) {
   Method& method = *task.method;
@@ -47,6 +83,9 @@ void run(Thread& thread, const Task& task) {
   if (request.prints_graph) std::printf("== %s\n", describe(task).c_str());
   VmOracle oracle(thread, method);
   if ((method.compiler_state & kDistrustsCallSites) != 0) oracle.distrust_call_sites();
+  bool is_kept =
+      code_store != nullptr && code_store->wants_code() && !flags.stress_deoptimization && !flags.compile_first;
+  if (is_kept) oracle.answer_for_later_runs();
   Facts facts(oracle);
   MachineCode code;
   const char* failure = "beyond the compiler's limits";
@@ -54,9 +93,10 @@ void run(Thread& thread, const Task& task) {
     SafeScope safe(thread);
     failure = compile(facts, request, code);
   }
-  CompiledMethod* installed = failure == nullptr
-                                  ? code_registry.publish(thread, method, request, std::move(code), facts.log(), oracle)
-                                  : nullptr;
+  if (failure == nullptr && is_kept) code_store->keep(method, request, code, facts.log(), oracle);
+  CompiledMethod* installed =
+      failure == nullptr ? code_registry.publish(thread, method, request, std::move(code), facts.log().facts, oracle)
+                         : nullptr;
   if (failure != nullptr) method.compiler_state |= task.loop ? kLoopRefused : kRefused;
   method.compiler_state &= task.loop ? ~kLoopQueued : ~kQueued;
 
@@ -72,9 +112,10 @@ void run(Thread& thread, const Task& task) {
 /// One thread compiles, and always takes the method that has run most while waiting.
 class Queue {
  public:
-  void add(const Task& task) {
+  /// One that is not urgent is compiled only when there is nothing else to do, for the sake of later runs.
+  void add(const Task& task, bool is_urgent = true) {
     std::unique_lock lock(mutex_);
-    tasks_.push_back(task);
+    is_urgent ? tasks_.push_back(task) : spare_tasks_.push_back(task);
     if (!std::exchange(has_thread_, true)) {
       has_thread_ = os::start_thread([](void* queue) { static_cast<Queue*>(queue)->serve(); }, this, 2 * MB);
     }
@@ -85,7 +126,13 @@ class Queue {
  private:
   Task take() {
     std::unique_lock lock(mutex_);
-    has_tasks_.wait(lock, [&] { return !tasks_.empty(); });
+    while (tasks_.empty()) {
+      has_tasks_.wait(lock, [&] { return !tasks_.empty() || !spare_tasks_.empty(); });
+      if (!tasks_.empty()) break;
+      Task spare = spare_tasks_.front();
+      spare_tasks_.pop_front();
+      if (claim(spare)) return spare;
+    }
     auto hottest = std::ranges::max_element(tasks_, {}, [](const Task& task) {
       return task.method->compiler_state.load(std::memory_order_relaxed) / kOneHeat;
     });
@@ -109,38 +156,64 @@ class Queue {
   std::mutex mutex_;
   std::condition_variable has_tasks_;
   std::vector<Task> tasks_;
+  std::deque<Task> spare_tasks_;
   bool has_thread_ = false;
 };
 
 class Policy final : public Compiler {
  public:
   void method_is_hot(Thread& thread, Method& method) override {
+    if (probe(thread, method)) return;
     heat_up(method);
     if (flags.stress_deoptimization) code_registry.invalidate_callers(thread);
     if (method.compiled == nullptr) request(thread, {&method, {}});
   }
 
   Address loop_is_hot(Thread& thread, Method& method, u32 bci) override {
+    LoopEntry entry{static_cast<u16>(bci), held_monitors(thread, method)};
+    if (code_registry.find_loop(method, bci) == nullptr && (method.compiler_state & kProbes) != 0)
+      take_stored(thread, {&method, entry});
+    if (probe(thread, method)) return entry_for(method, entry);
     u32 heat = heat_up(method);
     // Most loops are short, and the next call is soon enough. An initializer has none.
     if (method.compiled == nullptr && (method.compiler_state & kRefused) == 0 && method.name() != "<clinit>" &&
         !flags.compile_first) {
       request(thread, {&method, {}});
-      return 0;
+      return entry_for(method, entry);
     }
-    LoopEntry entry{static_cast<u16>(bci), held_monitors(thread, method)};
-    CompiledMethod* code = code_registry.find_loop(method, bci);
-    if (code == nullptr && heat >= kLoopHeat) {
-      request(thread, {&method, entry});
-      code = code_registry.find_loop(method, bci);
-    }
-    return code != nullptr && code->loop == entry ? code->start : 0;
+    if (code_registry.find_loop(method, bci) == nullptr && heat >= kLoopHeat) request(thread, {&method, entry});
+    return entry_for(method, entry);
+  }
+
+  Class* offer_stored_code(Thread& thread, Method& method) override {
+    return take_stored(thread, {&method, {}}).awaited;
   }
 
   void class_added(Thread& thread, Class& klass) override { code_registry.class_added(thread, klass); }
   void call_site_changed(Thread& thread) override { code_registry.call_site_changed(thread); }
 
  private:
+  static Address entry_for(const Method& method, LoopEntry entry) {
+    CompiledMethod* code = code_registry.find_loop(method, entry.bci);
+    return code != nullptr && code->loop == entry ? code->start : 0;
+  }
+
+  /// The budget runs out a few times before a method is hot, so that stored code is found early. False once it is hot.
+  bool probe(Thread& thread, Method& method) {
+    if (!probes_cache()) return false;
+    u32 done = (method.compiler_state & kProbes) / kOneProbe;
+    bool is_installed =
+        method.compiled != nullptr || take_stored(thread, {&method, {}}).outcome == CodeStore::Outcome::Installed;
+    if (done == std::size(kProbeCalls) - 1) return false;
+    u32 state = method.compiler_state;
+    if ((state & kProbes) == done * kOneProbe) method.compiler_state.compare_exchange_strong(state, state + kOneProbe);
+    method.budget = static_cast<i32>(kProbeCalls[done + 1] - kProbeCalls[done]) * kCallCost;
+    bool is_lukewarm = done == 1 && !is_installed && (method.compiler_state & kNotStored) != 0;
+    if (is_lukewarm && has_spare_processor_ && code_store->wants_code() && method.name() != "<clinit>")
+      queue_.add({&method, {}}, false);
+    return true;
+  }
+
   static u32 heat_up(Method& method) {
     bool is_hopeless = (~method.compiler_state & (kRefused | kLoopRefused)) == 0;
     method.budget = is_hopeless ? INT32_MAX : static_cast<i32>(flags.compile_threshold) * kCallCost;
@@ -158,14 +231,12 @@ class Policy final : public Compiler {
   }
 
   void request(Thread& thread, const Task& task) {
-    u32 queued = task.loop ? kLoopQueued : kQueued;
-    u32 refused = task.loop ? kLoopRefused : kRefused;
-    if ((task.method->compiler_state & refused) != 0 || (task.loop && task.loop->monitors == UINT16_MAX)) return;
-    if ((task.method->compiler_state.fetch_or(queued) & queued) != 0) return;
+    if (!claim(task)) return;
     flags.compile_first || !flags.background_compilation ? run(thread, task) : queue_.add(task);
   }
 
   Queue queue_;
+  const bool has_spare_processor_ = os::processor_count() > 1;
 };
 
 }  // namespace
@@ -175,6 +246,8 @@ namespace carafe {
 
 Compiler* start_compiler() {
   compiler::stub_addresses = compiler::generate_stubs(compiler::run_slow_path);
+  u64 calls = flags.compile_first ? 0 : compiler::probes_cache() ? compiler::kProbeCalls[0] : flags.compile_threshold;
+  hooks.first_budget = static_cast<i32>(calls) * Compiler::kCallCost;
   return new compiler::Policy;
 }
 

@@ -15,6 +15,33 @@ bool FactLog::holds_for(Oracle& oracle) const {
          });
 }
 
+bool is_relied_on(const FactLog::Fact& fact) {
+  using enum Question;
+  switch (fact.query.question) {
+    case WasCalled: return false;
+    case LengthOf: return fact.answer.as<i32>() >= 0;
+    case ArrayOf:
+    case IsInitialized:
+    case DeclaredClass:
+    case ClassAt:
+    case FieldAt:
+    case CallAt:
+    case CallSiteAt:
+    case ConstantAt:
+    case FieldValue:
+    case ElementValue:
+    case HandleTarget: return fact.answer != Answer();
+    default: return !is_revocable(fact.query.question) || fact.answer != Answer();
+  }
+}
+
+bool is_as_good(const Answer& answer, const FactLog::Fact& fact) {
+  if (fact.query.question != Question::AboutMethod) return answer == fact.answer;
+  auto method = answer.as<MethodFacts>();
+  method.is_compilable &= fact.answer.as<MethodFacts>().is_compilable;
+  return Answer::of(method) == fact.answer;
+}
+
 Answer Replay::answer(Query query) {
   auto found = std::ranges::find(log_.facts, query, &FactLog::Fact::query);
   CHECK(found != log_.facts.end());

@@ -197,6 +197,12 @@ struct FactLog {
   bool holds_for(Oracle& oracle) const;
 };
 
+/// False for advice, and for an answer of "cannot tell", from which the compiler assumes nothing. Neither names a slot,
+/// so a replay can leave them out.
+bool is_relied_on(const FactLog::Fact& fact);
+/// Whether code that rests on the fact is also right under this answer to its question.
+bool is_as_good(const Answer& answer, const FactLog::Fact& fact);
+
 /// Answers from a log alone. A question that is not in the log is fatal.
 class Replay final : public Oracle {
  public:
@@ -255,6 +261,7 @@ class Facts : Pinned {
   ValueFacts field_value(ObjectSlot object, u32 offset, Type type) {
     return ask<ValueFacts>(Question::FieldValue, object, offset, type);
   }
+  /// Negative if unknown.
   i32 length_of(ObjectSlot array) { return ask<i32>(Question::LengthOf, array); }
   /// Unknown for an index out of range.
   ValueFacts element_value(ObjectSlot array, i32 index) {

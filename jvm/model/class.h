@@ -133,6 +133,8 @@ class Class : Pinned {
   Low<ResolutionFailure> failures;
   Low<Object*> initialization_error;
   Thread* initializing_thread;
+  /// When initialization began and ended, on a clock that ticks at each such event; 0 until then.
+  u32 initialization_began, initialization_ended;
   std::atomic<u64> known_content_hash;  // 0 until first wanted
 
   // The loaded hierarchy; changes under the hierarchy lock. Interfaces and arrays are nobody's subclass.

@@ -154,7 +154,7 @@ void give_entries(Class* klass) {
     method.interpreter_entry.store(is_abstract ? entries.throw_abstract : interpreted, std::memory_order_relaxed);
     method.compiled_entry.store(is_abstract ? entries.throw_abstract : entries.link_compiled_entry,
                                 std::memory_order_relaxed);
-    method.budget = flags.compile_first ? 0 : static_cast<i32>(flags.compile_threshold) * Compiler::kCallCost;
+    method.budget = hooks.first_budget;
   }
 }
 
@@ -181,6 +181,9 @@ Result<Class*> publish(Thread& thread, Class* klass) {
     if (hooks.compiler != nullptr) hooks.compiler->class_added(thread, *klass);
     if (klass->is_hidden || try_record_class(loader, klass)) {
       loader.add_defined(klass);
+      // java.base may have been given its java.lang.Module while this thread waited for the lock.
+      if (klass->mirror() != nullptr)
+        known::mirror_module.set(klass->mirror(), Handle<>::at(klass->module()->object).get());
       return klass;
     }
   }
@@ -253,7 +256,7 @@ Result<Class*> define_class(Thread& thread, Loader& loader, Bytes bytes, const D
   klass->is_trusted = definition.is_trusted;
   if (definition.found != nullptr) klass->known_content_hash = definition.found->content_hash;
   give_entries(klass);
-  if (hooks.class_defined != nullptr) hooks.class_defined(*klass);
+
   if (special_offsets.mirror_class != 0) TRY(create_mirror(thread, klass, definition));
   Class* published = TRY(publish(thread, klass));
   if (published != klass && !(definition.is_found_by_loader && published->content_hash() == klass->content_hash())) {

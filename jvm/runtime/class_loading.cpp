@@ -10,6 +10,7 @@
 #include "runtime/known.h"
 #include "runtime/loader_constraints.h"
 #include "runtime/monitors.h"
+#include "runtime/safepoint.h"
 #include "runtime/strings.h"
 
 namespace carafe {
@@ -133,7 +134,9 @@ Result<Class*> define_found_class(Thread& thread, Loader& loader, Name name, con
   definition.source = found.source;
   definition.is_found_by_loader = true;
   definition.found = &found;
-  return define_class(thread, loader, found.bytes, definition);
+  Class* klass = TRY(define_class(thread, loader, found.bytes, definition));
+  hooks.class_found(*klass);
+  return klass;
 }
 
 Result<Class*> load_type(Thread& thread, Loader& loader, Name descriptor) {
@@ -168,7 +171,11 @@ Module& java_base() {
 void bind_module(Module& module, Object* module_object) {
   module.object = module.loader->roots.add(module_object);
   known::module_of(module_object) = &module;
-  if (&module != &java_base()) return;
+}
+
+void complete_java_base(Thread& thread) {
+  StopTheWorld no_class_is_half_made(thread);
+  Object* module_object = *java_base().object;
   std::vector<Class*> classes = Loader::boot().defined_classes();
 #define X(name, ...) classes.push_back(known::primitive_class(Type::name));
   CARAFE_PRIMITIVES(X)

@@ -50,6 +50,8 @@ Result<Class*> define_found_class(Thread& thread, Loader& loader, Name name, con
 
 /// Gives a module its java.lang.Module.
 void bind_module(Module& module, Object* module_object);
+/// Once java.base is bound: gives the classes loaded so far their module.
+void complete_java_base(Thread& thread);
 /// Until java.base is defined, every boot class is in it.
 Module& java_base();
 

@@ -37,6 +37,9 @@ class Compiler {
   /// The budget ran out on a branch back to `bci`. Must refill it. Returns code to enter there, or 0; no safepoint may
   /// come between finding that code valid and returning.
   virtual Address loop_is_hot(Thread& thread, Method& method, u32 bci) = 0;
+  /// Installs the method's stored code, if it has some that holds and none yet. Returns a class whose initialization
+  /// that is waiting for, if any. May reach a safepoint.
+  virtual Class* offer_stored_code(Thread& thread, Method& method) = 0;
   /// A class has joined the hierarchy and is about to become usable. The hierarchy lock is held. May stop the world.
   virtual void class_added(Thread& thread, Class& klass) = 0;
   /// A java.lang.invoke.CallSite has been given a new target. The hierarchy lock is held. May stop the world.
@@ -63,6 +66,8 @@ struct Hooks {
   InitialEntries entries;
   /// Runs a method on argument slots, first slot first. An exception is left pending.
   u64 (*call_java)(Thread* thread, Method* method, const u64* slots);
+  /// What Method::budget starts as.
+  i32 first_budget = INT32_MAX;
   /// Null when the VM only interprets.
   Compiler* compiler;
   /// The boot loader's class path. Reaches no safepoint.
@@ -74,8 +79,8 @@ struct Hooks {
   /// What verifying a class file of these contents asked about other classes, as runtime/verification.cpp writes it.
   std::optional<Bytes> (*find_verification)(Class* klass);
   void (*store_verification)(Class* klass, Bytes questions);
-  /// A class has been defined, and is about to become usable. Reaches no safepoint.
-  void (*class_defined)(Class& klass);
+  /// The VM has defined a class that it can find by itself, now or in later runs. Reaches no safepoint.
+  void (*class_found)(Class& klass);
   /// The process is about to end. The world is stopped.
   void (*before_exit)();
   /// Verifies by type inference, for class files without stack maps.

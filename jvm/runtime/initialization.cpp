@@ -19,6 +19,7 @@ namespace {
 std::mutex mutex;
 std::atomic<u32> finished;
 u32 waiters = 0;
+std::atomic<u32> clock;
 
 Result<void> constrain_override(Thread& thread, Class* klass, Method* method, Method* overridden) {
   Name type = impose_constraints(method->descriptor(), *method->holder->loader, *overridden->holder->loader);
@@ -106,15 +107,6 @@ Method* initializer_of(const Class* klass) {
   return initializer != nullptr && initializer->is(kStatic) ? initializer : nullptr;
 }
 
-/// Whether initializing the class runs no code and waits for nobody, so that nothing can tell when it happened.
-bool is_inert(const Class* klass) {
-  if (klass->is_initialized()) return true;
-  if (initializer_of(klass) != nullptr) return false;
-
-  return klass->is_interface() || ((klass->super == nullptr || is_inert(klass->super)) &&
-                                   std::ranges::all_of(klass->direct_interfaces, implementing_is_inert));
-}
-
 Result<void> run_initializers(Thread& thread, Class* klass) {
   TRY(set_constant_values(thread, klass));
   if (!klass->is_interface()) {
@@ -143,6 +135,7 @@ Turn wait_for_turn(Thread& thread, Class* klass) {
   }
   if (klass->state != ClassState::Linked) return klass->state == ClassState::Failed ? Turn::Failed : Turn::Done;
   klass->initializing_thread = &thread;
+  klass->initialization_began = ++clock;
   klass->state = ClassState::Initializing;
   return Turn::Ours;
 }
@@ -150,6 +143,7 @@ Turn wait_for_turn(Thread& thread, Class* klass) {
 void end_turn(Class* klass, bool succeeded) {
   std::lock_guard lock(mutex);
   klass->initializing_thread = nullptr;
+  klass->initialization_ended = ++clock;
   klass->state = succeeded ? ClassState::Initialized : ClassState::Failed;
   if (succeeded && !klass->is(kAbstract) && !klass->is_interface()) klass->quick_size = klass->instance_size;
   finished++;
@@ -157,6 +151,16 @@ void end_turn(Class* klass, bool succeeded) {
 }
 
 }  // namespace
+
+bool is_inert(const Class* klass) {
+  if (klass->is_initialized()) return true;
+  if (initializer_of(klass) != nullptr) return false;
+
+  return klass->is_interface() || ((klass->super == nullptr || is_inert(klass->super)) &&
+                                   std::ranges::all_of(klass->direct_interfaces, implementing_is_inert));
+}
+
+u32 initialization_clock() { return clock; }
 
 bool implementing_is_inert(const Class* interface) {
   return (!interface->has_default_methods || is_inert(interface)) &&

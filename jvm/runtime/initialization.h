@@ -8,8 +8,13 @@ namespace carafe {
 
 Result<void> link_class(Thread& thread, Class* klass);
 
+/// Whether initializing the class runs no code, so that nothing can tell when it happened.
+bool is_inert(const Class* klass);
 /// Whether initializing a class with this interface runs no code on the interface's account.
 bool implementing_is_inert(const Class* interface);
+
+/// The clock of Class::initialization_began.
+u32 initialization_clock();
 
 Result<void> initialize_slowly(Thread& thread, Class* klass);
 

@@ -276,7 +276,8 @@ Node* Editor::class_of(Node* object) {
 
 Node* Editor::length_of(Node* array) {
   if (array->is(Opcode::NewArray)) return array->input(1);
-  if (array->is(Opcode::ObjectConstant)) return int_constant(facts_.length_of(array->object()));
+  if (array->is(Opcode::ObjectConstant) && facts_.length_of(array->object()) >= 0)
+    return int_constant(facts_.length_of(array->object()));
   return load({array, Array::kLengthOffset, Type::Int, kImmutable});
 }
 

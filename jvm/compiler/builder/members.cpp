@@ -73,7 +73,7 @@ Node* Parser::constant_field(const FieldFacts& field, Node* object, Name descrip
   if ((!field.is_constant && !field.is_stable) || (is_static && !facts_.is_initialized(field.holder))) return nullptr;
   Type type = type_of(descriptor[0]);
   ValueFacts value = facts_.field_value(object->object(), field.offset, type);
-  if (!field.is_constant && value.is_default()) return nullptr;
+  if (!value.is_known || (!field.is_constant && value.is_default())) return nullptr;
   Node* constant = editor_.constant(type, value);
   if (field.is_stable) constant->scale = std::max(constant->scale, static_cast<u8>(descriptor.find_first_not_of('[')));
   return constant;

@@ -29,9 +29,9 @@ bool CodeRegistry::holds_with(const Dependency& dependency, Class& added) {
 }
 
 CompiledMethod* CodeRegistry::publish(Thread& thread, Method& method, const Request& request, MachineCode code,
-                                      const FactLog& log, VmOracle& oracle) {
+                                      std::span<const FactLog::Fact> facts, VmOracle& oracle) {
   std::vector<Dependency> dependencies;
-  for (const auto& [query, answer] : log.facts) {
+  for (const auto& [query, answer] : facts) {
     // The compiler assumes nothing from an answer of None or false.
     auto given = answer.as<u16>();
     if (!is_revocable(query.question) || given == 0) continue;

@@ -16,6 +16,10 @@ constexpr u32 kLoopQueued = 2;
 constexpr u32 kRefused = 4;
 constexpr u32 kLoopRefused = 8;
 constexpr u32 kDistrustsCallSites = 0x10;
+/// How often the cache has been asked for its code before it was hot.
+constexpr u32 kOneProbe = 0x20;
+constexpr u32 kProbes = 0x60;
+constexpr u32 kNotStored = 0x80;
 constexpr u32 kOneRetirement = 0x100;
 constexpr u32 kRetirements = 0xF00;
 /// The rest counts how often the budget has run out since the method was last compiled or retired.
@@ -26,8 +30,8 @@ class CodeRegistry {
  public:
   /// Puts the code to use, unless one of the facts has stopped being true. The thread is Running.
   /// Null in that case, and if there is no room for it.
-  CompiledMethod* publish(Thread& thread, Method& method, const Request& request, MachineCode code, const FactLog& log,
-                          VmOracle& oracle);
+  CompiledMethod* publish(Thread& thread, Method& method, const Request& request, MachineCode code,
+                          std::span<const FactLog::Fact> facts, VmOracle& oracle);
   CompiledMethod* find_loop(const Method& method, u32 bci);
 
   /// Lets no more calls or loops enter the code, so that the method is compiled again. False, with nothing done, if

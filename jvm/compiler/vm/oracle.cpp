@@ -10,6 +10,7 @@
 #include "model/loader.h"
 #include "runtime/class_loading.h"
 #include "runtime/hooks.h"
+#include "runtime/initialization.h"
 #include "runtime/known.h"
 #include "runtime/resolution.h"
 
@@ -33,6 +34,18 @@ bool is_constant(const Field& field) {
   return holder->name.starts_with("java/util/concurrent/atomic/") && holder->name.ends_with("FieldUpdaterImpl");
 }
 
+/// Whether an object's primitive fields say only how the library or the program is put together. Any other value may
+/// be a secret, or differ from run to run.
+bool may_be_stored(Object* object, Type type) {
+  const Class* klass = object->klass();
+  if (klass == known::mirror_class) {
+    const Class* holder = class_of_mirror(object);
+    return type == Type::Boolean ||
+           (holder->is_trusted && !holder->is_hidden && holder->name != "java/util/ImmutableCollections");
+  }
+  return klass->package->name == "java/lang/invoke" && !klass->name.starts_with("java/lang/invoke/BoundMethodHandle");
+}
+
 }  // namespace
 
 bool is_compilable(const Method& method) {
@@ -44,10 +57,19 @@ bool is_compilable(const Method& method) {
   return method.holder != known::object_class || !method.is_constructor();
 }
 
-VmOracle::~VmOracle() {
-  for (const Entry& entry : slots_) {
-    if (entry.is_temporary) strong_roots().remove(pointer_at<Object*>(entry.address));
+VmOracle::~VmOracle() { forget_slots_from(1); }
+
+void VmOracle::forget_slots_from(size_t first) {
+  for (; slots_.size() > first; slots_.pop_back()) {
+    if (slots_.back().is_temporary) strong_roots().remove(pointer_at<Object*>(slots_.back().address));
   }
+}
+
+bool VmOracle::counts_as_initialized(const Class* klass) const {
+  if (!klass->is_initialized() || !is_for_later_runs_) return klass->is_initialized();
+  const Class* holder = subject_.holder;
+  return klass->initialization_ended <= std::max(start_up_ended, holder->initialization_ended) ||
+         (!holder->is_initialized() && klass->initialization_ended < holder->initialization_began) || is_inert(klass);
 }
 
 u16 VmOracle::slot_of(Address metadata) {
@@ -109,7 +131,7 @@ Answer VmOracle::about_class(Class* klass, Query query) {
           .is_allocatable =
               klass->has_file() && !klass->is(kAbstract) && !klass->is_interface() && klass != known::mirror_class,
           .has_finalizer = klass->has_finalizer});
-    case IsInitialized: return Answer::of(klass->is_initialized());
+    case IsInitialized: return Answer::of(counts_as_initialized(klass));
     case IsSubtype: return Answer::of(klass->is_subtype_of(pointer_at<Class>(address_at(query.argument))));
     case DeclaredClass: {
       Bytes rest = klass->file.bytes().subspan(query.argument);
@@ -123,7 +145,8 @@ Answer VmOracle::about_class(Class* klass, Query query) {
     case CallAt: return Answer::of(call_at(klass, query.argument, static_cast<Op>(query.detail)));
     case ConstantAt: {
       auto* constant = klass->resolved_at<ResolvedConstant>(query.argument);
-      if (constant == nullptr) return Answer::of(ValueFacts{});
+      if (constant == nullptr || (is_for_later_runs_ && constant->type != Type::Reference))
+        return Answer::of(ValueFacts{});
       if (constant->type != Type::Reference)
         return Answer::of(ValueFacts{static_cast<i64>(constant->bits), ObjectSlot::None, true});
       return Answer::of(ValueFacts{0, slot_of_root(constant->root()), true});
@@ -144,8 +167,7 @@ Answer VmOracle::about_method(Method* method, Query query) {
                                     method->polymorphic});
     }
     case Question::WasCalled: {
-      auto untouched = static_cast<i32>(flags.compile_threshold) * Compiler::kCallCost;
-      return Answer::of(std::atomic_ref(method->budget).load(std::memory_order_relaxed) != untouched ||
+      return Answer::of(std::atomic_ref(method->budget).load(std::memory_order_relaxed) != hooks.first_budget ||
                         method->compiler_state != 0);
     }
     case Question::FieldAt: return Answer::of(field_at(method, query.argument, static_cast<Op>(query.detail)));
@@ -163,7 +185,9 @@ Answer VmOracle::about_object(Object* object, Query query) {
     case ClassOf: return Answer::of(slot_of(klass));
     case Mirrored: return Answer::of(slot_of(klass == known::mirror_class ? class_of_mirror(object) : nullptr));
     case FieldValue: return Answer::of(value_at(object, query.argument, static_cast<Type>(query.detail)));
-    case LengthOf: return Answer::of(klass->is_array() ? static_cast<Array*>(object)->length() : 0);
+    case LengthOf:
+      if (is_for_later_runs_ && klass->layout != Layout::ObjectArray) return Answer::of(-1);
+      return Answer::of(klass->is_array() ? static_cast<Array*>(object)->length() : 0);
     case ElementValue:
       if (!klass->is_array() || query.argument >= static_cast<u32>(static_cast<Array*>(object)->length()))
         return Answer::of(ValueFacts{});
@@ -183,6 +207,7 @@ Answer VmOracle::about_object(Object* object, Query query) {
 }
 
 ValueFacts VmOracle::value_at(Object* object, size_t offset, Type type) {
+  if (is_for_later_runs_ && type != Type::Reference && !may_be_stored(object, type)) return {};
   switch (type) {
     case Type::Reference: return {0, slot_of(object->at<HeapRef>(offset).get()), true};
     case Type::Boolean: return {object->at<u8>(offset), ObjectSlot::None, true};
@@ -212,7 +237,9 @@ CallFacts VmOracle::call_at(Class* from, u32 index, Op op) {
     return op == Op::invokevirtual ? describe(*resolved, named) : CallFacts{};
   }
   if (named == nullptr) return {};
-  return {describe(foresee_call(from, index, op)), slot_of(named), ObjectSlot::None};
+  Callee callee = describe(foresee_call(from, index, op));
+  if (callee.method == MethodSlot::None) return {};
+  return {callee, slot_of(named), ObjectSlot::None};
 }
 
 FieldFacts VmOracle::field_at(Method* user, u32 index, Op op) {

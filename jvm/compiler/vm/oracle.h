@@ -24,6 +24,9 @@ class VmOracle final : public Oracle, Pinned {
   size_t slot_count() const { return slots_.size(); }
   /// The root outlives this oracle.
   void keep(u16 slot) { slots_[slot].is_temporary = false; }
+  /// Keeps back what a later run will not know yet when the subject is first called, and what must not reach the disk.
+  void answer_for_later_runs() { is_for_later_runs_ = true; }
+  void forget_slots_from(size_t first);
   /// With this set, call sites are taken to keep changing.
   void distrust_call_sites() { trusts_call_sites_ = false; }
 
@@ -49,14 +52,19 @@ class VmOracle final : public Oracle, Pinned {
   CallFacts describe(const ResolvedCall& call, Class* named);
   CallFacts call_at(Class* from, u32 index, Op op);
   FieldFacts field_at(Method* user, u32 index, Op op);
+  bool counts_as_initialized(const Class* klass) const;
   ValueFacts value_at(Object* object, size_t offset, Type type);
 
   Thread& thread_;
   Method& subject_;
   std::vector<Entry> slots_;
   bool trusts_call_sites_ = true;
+  bool is_for_later_runs_ = false;
 };
 
 bool is_compilable(const Method& method);
+
+/// `initialization_clock` as the program's own code starts.
+inline u32 start_up_ended = 0;
 
 }  // namespace carafe::compiler

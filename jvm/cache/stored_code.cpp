@@ -1,0 +1,200 @@
+#include "cache/stored_code.h"
+
+#include <algorithm>
+
+#include "cache/plan.h"
+#include "cache/statistics.h"
+#include "cache/store.h"
+#include "classfile/descriptor.h"
+#include "compiler/vm/code_registry.h"
+#include "runtime/access.h"
+#include "runtime/class_loading.h"
+#include "runtime/initialization.h"
+#include "runtime/members.h"
+#include "runtime/resolution.h"
+
+namespace carafe::cache {
+namespace {
+
+using namespace compiler;
+using Fact = FactLog::Fact;
+using Outcome = CodeStore::Outcome;
+using Attempt = CodeStore::Attempt;
+
+struct StoredFile {
+  u64 content_hash;
+  u64 slot;
+};
+
+Key key_of(Method& method, std::optional<LoopEntry> loop) {
+  u64 place = loop ? u64{1} << 32 | u32{loop->monitors} << 16 | loop->bci : 0;
+  return Key(Kind::Code, method.holder->content_hash(), u64{method.slot()} << 40 | place);
+}
+
+template <class T>
+std::vector<T> get_vector(RecordReader& record) {
+  std::span<const T> values = record.get_all<T>();
+  return {values.begin(), values.end()};
+}
+
+/// Does ahead of time what the program had done by the time of the compilation, as far as that takes no Java code.
+class Preparation {
+ public:
+  Preparation(Thread& thread, const VmOracle& oracle) : thread_(thread), oracle_(oracle) {}
+
+  Result<void> for_query(Query query) {
+    using enum Question;
+    auto* klass = pointer_at<Class>(oracle_.address_at(query.slot));
+    auto* method = pointer_at<Method>(oracle_.address_at(query.slot));
+    switch (query.question) {
+      case ArrayOf: TRY(array_class_of(thread_, klass)); break;
+      case IsInitialized: return initialize_class(thread_, klass);
+      case AboutMethod: return link_class(thread_, method->holder);
+      case ClassAt: TRY(resolve_class(thread_, klass, query.argument)); break;
+      case FieldAt: return for_member(method->holder, query.argument);
+      case CallAt: return for_member(klass, query.argument);
+      case CallSiteAt: TRY(resolve_call_instruction(thread_, method, query.argument)); break;
+      case ConstantAt: TRY(resolve_constant(thread_, klass, query.argument)); break;
+      case DeclaredClass: {
+        Bytes rest = klass->file.bytes().subspan(query.argument);
+        TRY(load_type(thread_, *klass->loader,
+                      first_descriptor({reinterpret_cast<const char*>(rest.data()), rest.size()})));
+        break;
+      }
+      default: break;
+    }
+    return {};
+  }
+
+ private:
+  Result<void> for_member(Class* from, u32 index) {
+    Class* named = TRY(resolve_class(thread_, from, from->file.member_class(index)));
+    auto [name, descriptor] = from->file.member(index);
+    Class* holder = nullptr;
+    u16 flags = 0;
+    if (Field* field = descriptor[0] != '(' ? lookup_field(named, name, descriptor) : nullptr) {
+      holder = field->holder;
+      flags = field->info->flags;
+    } else if (Method* method = lookup_method(named, name, descriptor)) {
+      holder = method->holder;
+      flags = method->flags;
+    }
+    if (holder == nullptr) return {};
+    if ((flags & kPrivate) != 0) TRY(can_access_member(thread_, from, named, holder, flags));
+    if (holder->loader == from->loader) return {};
+    for (size_t at = descriptor.find('L'); at != Name::npos; at = descriptor.find('L', descriptor.find(';', at))) {
+      for (Class* user : {from, holder})
+        TRY(load_type(thread_, *user->loader, first_descriptor(descriptor.substr(at))));
+    }
+    return {};
+  }
+
+  Thread& thread_;
+  const VmOracle& oracle_;
+};
+
+Event reason_for_change(Question question) {
+  if (is_revocable(question)) return Event::CodeOfChangedHierarchy;
+  bool is_value = question == Question::FieldValue || question == Question::Cpu || question == Question::ClassOf;
+  return is_value ? Event::CodeOfChangedValue : Event::CodeOfChangedClass;
+}
+
+Attempt stale(Event reason) {
+  count(reason);
+  return {Outcome::Stale};
+}
+
+/// The thread is Running. Gives nothing if every fact holds.
+std::optional<Attempt> replay(Thread& thread, std::span<const Fact> facts, VmOracle& oracle) {
+  SafeScope as_the_oracle_expects(thread);
+  for (const Fact& fact : facts) {
+    size_t slots = oracle.slot_count();
+    if (is_as_good(oracle.answer(fact.query), fact)) continue;
+    oracle.forget_slots_from(slots);
+    {
+      RunningScope running(thread);
+      HandleMark mark(thread);
+      JavaAvoided avoided(thread);
+      if (!Preparation(thread, oracle).for_query(fact.query).ok()) {
+        bool awaits = fact.query.question == Question::IsInitialized;
+        return Attempt{Outcome::Early, awaits ? pointer_at<Class>(oracle.address_at(fact.query.slot)) : nullptr};
+      }
+    }
+    Answer answer = oracle.answer(fact.query);
+    if (is_as_good(answer, fact)) continue;
+    bool is_unset = fact.query.question == Question::FieldValue && answer.as<ValueFacts>().is_default();
+    return is_unset || answer == Answer() ? Attempt{Outcome::Early} : stale(reason_for_change(fact.query.question));
+  }
+  return {};
+}
+
+class StoredCode final : public CodeStore {
+ public:
+  Attempt install(Thread& thread, Method& method, std::optional<LoopEntry> loop) override {
+    std::optional<Record> stored = find(key_of(method, loop));
+    Attempt attempt = stored ? install_from(thread, method, RecordReader(*stored)) : Attempt{Outcome::Absent};
+    if (attempt.outcome == Outcome::Installed) count(Event::CodeReused);
+    if (attempt.outcome == Outcome::Installed && !loop) plan_code(method);
+    return attempt;
+  }
+
+  bool wants_code() const override { return is_writable(); }
+
+  void keep(Method& method, const Request& request, const MachineCode& code, const FactLog& log,
+            const VmOracle& oracle) override {
+    std::vector<Fact> facts;
+    std::ranges::copy_if(log.facts, std::back_inserter(facts), is_relied_on);
+    std::vector<StoredFile> files;
+    for (const FactLog::File& file : log.files) {
+      auto slot = static_cast<u16>(file.klass);
+      files.push_back({pointer_at<Class>(oracle.address_at(slot))->content_hash(), slot});
+    }
+    RecordWriter record;
+    record.put(request);
+    record.put_all(facts);
+    record.put_all(files);
+    record.put(code.is_loop_entry);
+    record.put(code.is_revocable);
+    record.put_all(code.bytes);
+    record.put_all(code.relocations);
+    record.put_all(code.sites.sites);
+    record.put_all(code.sites.scopes);
+    record.put_all(code.sites.stream);
+    record.put_all(code.sites.objects);
+    add(key_of(method, request.loop), record.bytes());
+    count(Event::CodeStored);
+    if (!request.loop) plan_code(method);
+  }
+
+ private:
+  static Attempt install_from(Thread& thread, Method& method, RecordReader record) {
+    auto request = record.get<Request>();
+    std::span<const Fact> facts = record.get_all<Fact>();
+    VmOracle oracle(thread, method);
+    if (std::optional<Attempt> failed = replay(thread, facts, oracle)) return *failed;
+    for (const StoredFile& file : record.get_all<StoredFile>()) {
+      if (pointer_at<Class>(oracle.address_at(file.slot))->content_hash() != file.content_hash)
+        return stale(Event::CodeOfChangedClass);
+    }
+    MachineCode code;
+    code.is_loop_entry = record.get<bool>();
+    code.is_revocable = record.get<bool>();
+    code.bytes = get_vector<u8>(record);
+    code.relocations = get_vector<Relocation>(record);
+    code.sites.sites = get_vector<Site>(record);
+    code.sites.scopes = get_vector<InlinedMethod>(record);
+    code.sites.stream = get_vector<u8>(record);
+    code.sites.objects = get_vector<ObjectSlot>(record);
+    bool is_installed = code_registry.publish(thread, method, request, std::move(code), facts, oracle) != nullptr;
+    return is_installed ? Attempt{Outcome::Installed} : stale(Event::CodeOfChangedHierarchy);
+  }
+};
+
+}  // namespace
+
+CodeStore& stored_code() {
+  static StoredCode store;
+  return store;
+}
+
+}  // namespace carafe::cache
