@@ -6,18 +6,48 @@
 namespace carafe::jdk {
 
 /// X(name), in the order of version 4 of the table.
-#define CARAFE_MANAGEMENT_FUNCTIONS(X)                                                                                \
-  X(Reserved1)                                                                                                        \
-  X(Reserved2) X(GetVersion) X(GetOptionalSupport) X(GetThreadInfo) X(GetMemoryPools) X(GetMemoryManagers)            \
-      X(GetMemoryPoolUsage) X(GetPeakMemoryPoolUsage) X(GetTotalThreadAllocatedMemory) X(GetOneThreadAllocatedMemory) \
-          X(GetThreadAllocatedMemory) X(GetMemoryUsage) X(GetLongAttribute) X(GetBoolAttribute) X(SetBoolAttribute)   \
-              X(GetLongAttributes) X(FindCircularBlockedThreads) X(GetThreadCpuTime) X(GetVMGlobalNames)              \
-                  X(GetVMGlobals) X(GetInternalThreadTimes) X(ResetStatistic) X(SetPoolSensor) X(SetPoolThreshold)    \
-                      X(GetPoolCollectionUsage) X(GetGCExtAttributeInfo) X(GetLastGCStat) X(GetThreadCpuTimeWithKind) \
-                          X(GetThreadCpuTimesWithKind) X(DumpHeap) X(FindDeadlocks) X(SetVMGlobal) X(Reserved3)       \
-                              X(DumpThreads) X(SetGCNotificationEnabled) X(GetDiagnosticCommands)                     \
-                                  X(GetDiagnosticCommandInfo) X(GetDiagnosticCommandArgumentsInfo)                    \
-                                      X(ExecuteDiagnosticCommand) X(SetDiagnosticFrameworkNotificationEnabled)
+#define CARAFE_MANAGEMENT_FUNCTIONS(X) \
+  X(Reserved1)                         \
+  X(Reserved2)                         \
+  X(GetVersion)                        \
+  X(GetOptionalSupport)                \
+  X(GetThreadInfo)                     \
+  X(GetMemoryPools)                    \
+  X(GetMemoryManagers)                 \
+  X(GetMemoryPoolUsage)                \
+  X(GetPeakMemoryPoolUsage)            \
+  X(GetTotalThreadAllocatedMemory)     \
+  X(GetOneThreadAllocatedMemory)       \
+  X(GetThreadAllocatedMemory)          \
+  X(GetMemoryUsage)                    \
+  X(GetLongAttribute)                  \
+  X(GetBoolAttribute)                  \
+  X(SetBoolAttribute)                  \
+  X(GetLongAttributes)                 \
+  X(FindCircularBlockedThreads)        \
+  X(GetThreadCpuTime)                  \
+  X(GetVMGlobalNames)                  \
+  X(GetVMGlobals)                      \
+  X(GetInternalThreadTimes)            \
+  X(ResetStatistic)                    \
+  X(SetPoolSensor)                     \
+  X(SetPoolThreshold)                  \
+  X(GetPoolCollectionUsage)            \
+  X(GetGCExtAttributeInfo)             \
+  X(GetLastGCStat)                     \
+  X(GetThreadCpuTimeWithKind)          \
+  X(GetThreadCpuTimesWithKind)         \
+  X(DumpHeap)                          \
+  X(FindDeadlocks)                     \
+  X(SetVMGlobal)                       \
+  X(Reserved3)                         \
+  X(DumpThreads)                       \
+  X(SetGCNotificationEnabled)          \
+  X(GetDiagnosticCommands)             \
+  X(GetDiagnosticCommandInfo)          \
+  X(GetDiagnosticCommandArgumentsInfo) \
+  X(ExecuteDiagnosticCommand)          \
+  X(SetDiagnosticFrameworkNotificationEnabled)
 
 struct ManagementTable {
   /// One that nobody sets throws.

@@ -60,10 +60,12 @@ def javac_commands(files: list[Path], jdk: Path, scratch: Path) -> Iterator[Comm
         programs[case or file.parent] += sources
     for index, (folder, sources) in enumerate(programs.items()):
         checks = ",-".join(["-Xlint:all", *(PROVOKED.split() if folder.is_relative_to("tests/cases") else [])])
+        # Cases may use the unsupported API of sun.misc, as programs do.
+        unsupported: Command = ["-XDignore.symbol.file"] if folder.is_relative_to("tests/cases") else []
         modular = any(source.name == "module-info.java" for source in sources)
         paths: Command = ["--module-source-path", folder / "src"] if modular else ["-sourcepath", "tests/cases"]
         options: Command = ["-J-XX:TieredStopAtLevel=1", "-encoding", "UTF-8", "-Werror", "-d", scratch / str(index)]
-        yield [jdk / "bin/javac", checks, *options, *paths, *sorted(set(sources))]
+        yield [jdk / "bin/javac", checks, *unsupported, *options, *paths, *sorted(set(sources))]
 
 
 def with_files(command: Command, files: list[Path]) -> list[Command]:

@@ -1,7 +1,6 @@
 # Classes that are added to the boot loader or replace its own, and which classes have assertions.
 set -e
-mkdir -p extra patch/java/util
-echo 'package extra; public class Extra { public static boolean asserts() { boolean on = false; assert on = true; return on; } }' > extra/Extra.java
+mkdir -p patch/java/util
 echo 'package java.util; public class Patched {}' > patch/java/util/Patched.java
 "$JDK/bin/javac" -d boot extra/Extra.java
 "$JDK/bin/javac" --patch-module java.base=patch -d patched patch/java/util/Patched.java

@@ -1,4 +1,4 @@
 # Other threads' stacks, virtual threads, scoped values and signals.
 set -e
-"$JDK/bin/javac" -XDignore.symbol.file -d out ./*.java 2> /dev/null
+"$JDK/bin/javac" -XDignore.symbol.file -d out ./*.java
 "$JAVA" -cp out Main
