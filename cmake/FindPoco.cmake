@@ -5,4 +5,5 @@ include(FindPackageHandleStandardArgs)
 find_package_handle_standard_args(Poco REQUIRED_VARS Poco_LIBRARY Poco_INCLUDE_DIR)
 add_library(Poco::Foundation STATIC IMPORTED)
 set_target_properties(Poco::Foundation PROPERTIES IMPORTED_LOCATION "${Poco_LIBRARY}"
-                      INTERFACE_INCLUDE_DIRECTORIES "${Poco_INCLUDE_DIR}" INTERFACE_COMPILE_DEFINITIONS POCO_STATIC)
+                      INTERFACE_INCLUDE_DIRECTORIES "${Poco_INCLUDE_DIR}" INTERFACE_COMPILE_DEFINITIONS POCO_STATIC
+                      INTERFACE_LINK_LIBRARIES "$<$<PLATFORM_ID:Windows>:iphlpapi;ws2_32>")

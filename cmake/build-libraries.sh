@@ -2,12 +2,21 @@
 # Builds the libraries that Debian and Ubuntu ship only as shared objects, as static ones, from the system's own source
 # packages. Each is built once per PREFIX, which all checkouts share. Needs no root rights.
 #
-#   build-libraries.sh PREFIX [LIBRARY...]
+#   build-libraries.sh [--windows] PREFIX [LIBRARY...]
 set -euo pipefail
 
+libraries=(mimalloc asmjit libzip poco)
+host=
+target_options=(-DPOCO_UNBUNDLED=ON)
+if [[ $1 == --windows ]]; then
+  shift
+  libraries=(libffi xxhash "${libraries[@]}")
+  host=x86_64-w64-mingw32
+  target_options=(--toolchain "$(dirname "$(realpath "$0")")/mingw.cmake")
+fi
 prefix=$1
 shift
-(($#)) || set -- mimalloc asmjit libzip poco
+(($#)) || set -- "${libraries[@]}"
 work=$prefix/work
 apt_options=(-o "Dir::Etc::sourcelist=$work/sources.list" -o Dir::Etc::sourceparts=- -o "Dir::State::lists=$work/lists"
   -o "Dir::Cache=$work/cache" -o "APT::Sandbox::User=$(id -un)" -qq)
@@ -28,9 +37,10 @@ options_of() {
   case $1 in
     mimalloc) echo -DMI_OVERRIDE=OFF -DMI_BUILD_{SHARED,OBJECT,TESTS}=OFF ;;
     asmjit) echo -DASMJIT_STATIC=ON -DASMJIT_NO_{COMPILER,BUILDER}=ON ;;
-    libzip) echo -DENABLE_{BZIP2,LZMA,ZSTD,GNUTLS,MBEDTLS,OPENSSL}=OFF -DBUILD_{TOOLS,REGRESS,EXAMPLES,DOC}=OFF ;;
+    xxhash) echo -DXXHASH_BUILD_XXHSUM=OFF ;;
+    libzip) echo -DENABLE_{BZIP2,LZMA,ZSTD,GNUTLS,MBEDTLS,OPENSSL,WINDOWS_CRYPTO}=OFF -DBUILD_{TOOLS,REGRESS,EXAMPLES,DOC}=OFF ;;
     poco)
-      echo -DPOCO_UNBUNDLED=ON -DENABLE_{ENCODINGS,XML,JSON,UTIL,NET,NETSSL,CRYPTO,JWT,ZIP,MONGODB,REDIS,PROMETHEUS}=OFF \
+      echo -DENABLE_{ENCODINGS,XML,JSON,UTIL,NET,NETSSL,CRYPTO,JWT,ZIP,MONGODB,REDIS,PROMETHEUS}=OFF \
         -DENABLE_{DATA,DATA_SQLITE,DATA_MYSQL,DATA_POSTGRESQL,DATA_ODBC,APACHECONNECTOR}=OFF \
         -DENABLE_{PAGECOMPILER,PAGECOMPILER_FILE2PAGE,ACTIVERECORD,ACTIVERECORD_COMPILER}=OFF
       ;;
@@ -38,15 +48,25 @@ options_of() {
 }
 
 build() {
-  local folder=$work/$1 flags="-fPIC -ffunction-sections -fdata-sections" options
+  local folder=$work/$1 source=$work/$1/source flags="-fPIC -ffunction-sections -fdata-sections" options
   read -ra options <<<"$(options_of "$1")"
   fetch_index
-  mkdir -p "$folder"
+  mkdir -p "$folder/build" "$prefix/licenses"
   (cd "$folder" && apt-get "${apt_options[@]}" source --download-only "$1" && dpkg-source -x ./*.dsc source)
-  cmake -S "$folder/source" -B "$folder/build" -G Ninja -DCMAKE_BUILD_TYPE=Release -DBUILD_SHARED_LIBS=OFF \
+  cp "$source"/LICENSE "$prefix/licenses/$1.txt" || cp "$source"/LICENSE.md "$prefix/licenses/$1.txt"
+  case $host:$1 in
+    *:libffi)
+      (cd "$folder/build" && ../source/configure --host="$host" --prefix="$prefix" --disable-{shared,docs} &&
+        make -j "$(nproc)" install)
+      return
+      ;;
+    *:xxhash) source+=/cmake_unofficial ;;
+    ?*:poco) sed -i -E 's/<(Winsock2|Iphlpapi)\.h>/<\L\1.h>/' "$source/Foundation/include/Poco/UnWindows.h" ;;
+  esac
+  cmake -S "$source" -B "$folder/build" -G Ninja -DCMAKE_BUILD_TYPE=Release -DBUILD_SHARED_LIBS=OFF \
     -DCMAKE_INSTALL_PREFIX="$prefix" -DCMAKE_INSTALL_LIBDIR=lib -DCMAKE_{C,CXX}_FLAGS="$flags" \
-    -DCMAKE_{C,CXX}_FLAGS_RELEASE="-O2 -DNDEBUG" "${options[@]}"
-  cmake --build "$folder/build" --target install
+    -DCMAKE_{C,CXX}_FLAGS_RELEASE="-O2 -DNDEBUG" "${target_options[@]}" "${options[@]}"
+  cmake --build "$folder/build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target install
 }
 
 for library in "$@"; do

@@ -20,6 +20,18 @@ add_compile_options(-Wall -Wextra -Werror -Wno-invalid-offsetof $<$<CXX_COMPILER
 # Loading libstdc++.so would cost each start 0.5 ms.
 add_link_options(-static-libstdc++ -static-libgcc LINKER:--gc-sections,--as-needed)
 
+if(WIN32)
+  set(CARAFE_OS windows)
+  add_compile_definitions(_WIN32_WINNT=0x0A00 WIN32_LEAN_AND_MEAN)
+  # Here a section for each datum would put zeroed data into the file.
+  add_compile_options(-fno-data-sections)
+  # GCC checks formats against Microsoft's printf, though C++ gets MinGW's standard one. The Linux build checks them.
+  add_compile_options(-Wno-format)
+  add_link_options(-static)
+else()
+  set(CARAFE_OS posix)
+endif()
+
 if(CARAFE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=undefined)
   add_link_options(-fsanitize=address,undefined)

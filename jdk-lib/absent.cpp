@@ -15,7 +15,7 @@ JVM_EXPORT jint JVM_GetCDSConfigStatus() { return 0; }
 JVM_EXPORT jlong JVM_GetRandomSeedForDumping() { return 0; }
 
 JVM_EXPORT jboolean JVM_NeedsClassInitBarrierForCDS(JNIEnv* /*env*/, jclass /*mirror*/) { return JNI_FALSE; }
-
+JVM_EXPORT jboolean JVM_AOTEndRecording(JNIEnv* /*env*/) { return JNI_FALSE; }
 UNWRITTEN(JVM_DumpClassListToFile)
 UNWRITTEN(JVM_DumpDynamicArchive)
 UNWRITTEN(JVM_LogLambdaFormInvoker)

@@ -35,6 +35,7 @@ void* find_builtin(const Method& method) {
       {"jdk/internal/misc/ScopedMemoryAccess", scoped_memory_builtins},
       {"java/lang/invoke/MethodHandleNatives", method_handle_builtins},
       {"jdk/internal/perf/Perf", perf_builtins},
+      {"jdk/internal/util/SystemProps$Raw", property_builtins},
       {"jdk/internal/vm/vector/VectorSupport", vector_builtins},
   };
   for (auto [holder, table] : kTables) {

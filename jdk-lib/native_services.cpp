@@ -49,7 +49,7 @@ JVM_EXPORT int jio_snprintf(char* buffer, size_t size, const char* pattern, ...)
 }
 
 JVM_EXPORT int jio_vfprintf(std::FILE* file, const char* pattern, va_list arguments) {
-  return std::vfprintf(file, pattern, arguments);
+  return os::print_to_library_stream(file, pattern, arguments);
 }
 
 JVM_EXPORT int jio_fprintf(std::FILE* file, const char* pattern, ...) {

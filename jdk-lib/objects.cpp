@@ -31,6 +31,11 @@ JVM_EXPORT jboolean JVM_HasReferencePendingList(JNIEnv* env) {
 
 JVM_EXPORT void JVM_WaitForReferencePendingList(JNIEnv* env) { in_vm(env, wait_for_pending_references); }
 
+/// Later updates of the library have a native `Reference.get0`.
+JVM_EXPORT jobject JVM_ReferenceGet(JNIEnv* env, jobject reference) {
+  return in_vm(env, [&](Thread&) { return known::reference_referent.get(object_of(reference)); });
+}
+
 JVM_EXPORT jboolean JVM_ReferenceRefersTo(JNIEnv* env, jobject reference, jobject object) {
   return in_vm(env, [&](Thread&) { return known::reference_referent.get(object_of(reference)) == object_of(object); });
 }

@@ -2,14 +2,15 @@
 # DIST holds no symbolic link, so it runs after JDK is gone.
 cmake_minimum_required(VERSION 3.22)
 
-set(parts conf include legal lib)
-file(GLOB stale "${DIST}/conf" "${DIST}/include" "${DIST}/legal" "${DIST}/lib/*")
-list(REMOVE_ITEM stale "${DIST}/lib/server")
+file(GLOB stale "${DIST}/conf" "${DIST}/include" "${DIST}/legal" "${DIST}/lib/*" "${DIST}/bin/*.dll")
+list(REMOVE_ITEM stale "${DIST}/lib/server" "${DIST}/lib/jvm.lib")
 file(REMOVE_RECURSE ${stale} "${DIST}/release")
 
-list(TRANSFORM parts REPLACE ".+" "${JDK}/\\0/*" OUTPUT_VARIABLE patterns)
+set(patterns bin/*.dll conf/* include/* legal/* lib/* NOTICE)
+list(TRANSFORM patterns PREPEND "${JDK}/")
 file(GLOB_RECURSE files FOLLOW_SYMLINKS RELATIVE "${JDK}" ${patterns})
-list(FILTER files EXCLUDE REGEX "^lib/((server|client|minimal|zero)/|(classlist|jexec|libjsig.so|libsaproc.so)$)")
+list(FILTER files EXCLUDE REGEX "^(bin|lib)/(server|client|minimal|zero)/")
+list(FILTER files EXCLUDE REGEX "^(bin|lib)/(classlist|jexec|libjsig.so|libsaproc.so|saproc.dll|jvm.lib)$")
 
 foreach(file IN LISTS files)
   file(REAL_PATH "${JDK}/${file}" source)
@@ -43,5 +44,10 @@ if(EXISTS "${prefix}/conda-meta")
   endforeach()
 endif()
 
-file(READ "${JDK}/release" release)
-file(WRITE "${DIST}/release" "${release}CARAFE_VERSION=\"${VERSION}\"\n")
+# Tools tell one JDK from another by these lines. What describes the class library stays as it is.
+file(STRINGS "${JDK}/release" release REGEX "^(JAVA_[A-Z_]*|LIBC|MODULES)=")
+list(APPEND release "IMPLEMENTOR=\"Carafe\"" "IMPLEMENTOR_VERSION=\"Carafe-${VERSION}\"" "CARAFE_VERSION=\"${VERSION}\""
+     "JVM_VARIANT=\"Carafe\"" "OS_ARCH=\"x86_64\"" "OS_NAME=\"${SYSTEM}\"")
+list(SORT release)
+list(JOIN release "\n" release)
+file(WRITE "${DIST}/release" "${release}\n")

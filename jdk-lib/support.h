@@ -37,6 +37,7 @@ Builtins unsafe_builtins();
 Builtins scoped_memory_builtins();
 Builtins method_handle_builtins();
 Builtins perf_builtins();
+Builtins property_builtins();
 Builtins vector_builtins();
 
 /// The offset of the field of this name that is declared highest among the class and its superclasses.

@@ -100,7 +100,24 @@ Result<void> list_assertion_rules(Thread& thread, Handle<> directives, bool of_p
   return {};
 }
 
+/// Our Windows launchers choose UTF-8 for the sake of names and arguments. Text in files and pipes keeps its encoding.
+jobjectArray platform_properties(JNIEnv* env, jclass raw) {
+  void* original = find_in_libjava("Java_jdk_internal_util_SystemProps_00024Raw_platformProperties");
+  jobjectArray values = reinterpret_cast<decltype(&platform_properties)>(original)(env, raw);
+  std::string encoding = os::replaced_native_encoding();
+  if (values == nullptr || encoding.empty()) return values;
+  if (jfieldID index = env->GetStaticFieldID(raw, "_native_encoding_NDX", "I")) {
+    env->SetObjectArrayElement(values, env->GetStaticIntField(raw, index), env->NewStringUTF(encoding.c_str()));
+  }
+  return values;
+}
+
 }  // namespace
+
+Builtins property_builtins() {
+  static const Builtin table[] = {{"platformProperties", platform_properties}};
+  return table;
+}
 
 JVM_EXPORT jobjectArray JVM_GetProperties(JNIEnv* env) {
   return in_vm(env, [](Thread& thread) -> Result<Object*> {

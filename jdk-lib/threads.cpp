@@ -60,6 +60,8 @@ JVM_EXPORT void JVM_SetCurrentThread(JNIEnv* env, jobject /*self*/, jobject moun
   in_vm(env, [&](Thread& thread) { thread.current_thread = object_of(mounted); });
 }
 
+JVM_EXPORT void* JVM_GetThreadInterruptEvent() { return Thread::current()->interrupt_event.handle(); }
+
 JVM_EXPORT void JVM_Interrupt(JNIEnv* env, jobject self) {
   in_vm(env, [&](Thread&) {
     if (Thread* target = carafe::thread_of(object_of(self))) interrupt(*target);

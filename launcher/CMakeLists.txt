@@ -1,23 +1,51 @@
 find_package(Poco REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS common/*.cpp posix/*.cpp)
-add_executable(java ${sources})
-target_include_directories(java PRIVATE "${PROJECT_SOURCE_DIR}")
-target_link_libraries(java PRIVATE jdk_headers Poco::Foundation libzip::zip Threads::Threads ${CMAKE_DL_LIBS})
+file(GLOB sources CONFIGURE_DEPENDS common/*.cpp ${CARAFE_OS}/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/(main|javaw?).cpp$")
+add_library(launcher OBJECT ${sources})
+target_include_directories(launcher PUBLIC "${PROJECT_SOURCE_DIR}")
+target_link_libraries(launcher PUBLIC jdk_headers Poco::Foundation libzip::zip Threads::Threads ${CMAKE_DL_LIBS})
 
 file(STRINGS "${CARAFE_JDK}/release" version REGEX "^JAVA_(RUNTIME_)?VERSION=")
 list(SORT version)
 string(REGEX MATCH "\"[^\"]*\"" version "${version}")
-target_compile_definitions(java PRIVATE JAVA_RUNTIME_VERSION=${version})
+target_compile_definitions(launcher PRIVATE JAVA_RUNTIME_VERSION=${version})
 
-# Applications' native libraries find libjawt.so and its kin through this path, which they inherit only as a DT_RPATH.
-set_target_properties(java PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CARAFE_DIST}/bin" BUILD_WITH_INSTALL_RPATH ON
-                      INSTALL_RPATH "$ORIGIN/../lib")
-target_link_options(java PRIVATE LINKER:--disable-new-dtags)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CARAFE_DIST}/bin")
+if(WIN32)
+  string(REGEX MATCHALL "[0-9]+" java_version_fields "${CARAFE_JAVA_VERSION}.0.0.0")
+  list(SUBLIST java_version_fields 0 4 java_version_fields)
+  list(JOIN java_version_fields , java_version_fields)
+  configure_file(windows/launcher.rc.in launcher.rc @ONLY)
+  set(resources "${CMAKE_CURRENT_BINARY_DIR}/launcher.rc")
+  set_source_files_properties("${resources}" PROPERTIES OBJECT_DEPENDS
+                              "${CMAKE_CURRENT_SOURCE_DIR}/windows/launcher.manifest;${PROJECT_SOURCE_DIR}/installer/carafe.ico")
+  add_executable(java windows/java.cpp "${resources}")
+  add_executable(javaw WIN32 windows/javaw.cpp "${resources}")
+  target_link_libraries(javaw PRIVATE launcher)
+  # Threads that name no size get this one, as with OpenJDK's launcher.
+  target_link_options(launcher INTERFACE LINKER:--stack,0x100000)
+else()
+  add_executable(java posix/main.cpp)
+  # Applications' native libraries find libjawt.so and its kin through this path, which they inherit only as a DT_RPATH.
+  set_target_properties(java PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN/../lib")
+  target_link_options(java PRIVATE LINKER:--disable-new-dtags)
+endif()
+target_link_libraries(java PRIVATE launcher)
 
-# A tool is the same executable under another name.
+# A tool is the same executable under another name. There is one wherever the class library has the tool's module.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS common/tools.cpp)
-file(STRINGS common/tools.cpp tools REGEX "^ *{\"")
-list(TRANSFORM tools REPLACE "^ *{\"([a-z]+)\".*" "\\1")
+file(STRINGS common/tools.cpp entries REGEX "^ *{\"")
+file(STRINGS "${CARAFE_JDK}/release" modules REGEX "^MODULES=")
+set(tools)
+foreach(entry IN LISTS entries)
+  string(REGEX MATCH "\"([a-z]+)\", \"([a-z.]+)/" entry "${entry}")
+  set(tool "${CMAKE_MATCH_1}")
+  if(modules MATCHES "[\" ]${CMAKE_MATCH_2}[\" ]")
+    list(APPEND tools ${tool})
+  endif()
+endforeach()
+list(TRANSFORM tools APPEND "${CMAKE_EXECUTABLE_SUFFIX}")
+set(CARAFE_TOOLS ${tools} PARENT_SCOPE)
 add_custom_command(TARGET java POST_BUILD WORKING_DIRECTORY "${CARAFE_DIST}/bin" VERBATIM
-                   COMMAND sh -c [[for tool; do ln -f java "$tool" || exit; done]] sh ${tools})
+                   COMMAND sh -c [[for tool; do ln -f "$0" "$tool" || exit; done]] $<TARGET_FILE_NAME:java> ${tools})

@@ -2,10 +2,14 @@
 
 A case is a folder cases/GROUP/NAME. Its run.sh runs in a scratch copy of the folder, with
   JAVA       the launcher under test, and JAVA_HOME its distribution
+  LIBJVM     the VM's library in that distribution
   JDK        the reference JDK, for building inputs
   Check.java the shared helper, if the case's sources use it
 Its expected.txt is written by `./dev record FOLDER`. A line `# Modes: ...` in run.sh lists the modes to test; without
 one they are default, interpreted and compiled.
+
+A Windows distribution runs under Wine (see windows/wine.sh), and `cc` then builds for Windows. Where the Windows
+HotSpot gives other output, that is in expected-windows.txt, written by `./dev record windows FOLDER`.
 """
 
 import argparse
@@ -21,6 +25,7 @@ import tempfile
 from pathlib import Path
 
 CASES = Path(__file__).resolve().parent / "cases"
+WINDOWS = CASES.parent / "windows"
 TIME_LIMIT_S = 180
 VM_OPTIONS = {"interpreted": "-Xint", "compiled": "-Xcomp", "stress": "-XX:+StressGC"}
 # The last two join our launcher to HotSpot's libjvm, and OpenJDK's launcher to ours.
@@ -43,6 +48,10 @@ def mixed_home(dist: Path, jdk: Path, part: str, home: Path) -> Path:
     return home
 
 
+def is_for_windows(dist: Path) -> bool:
+    return (dist / "bin/java.exe").exists()
+
+
 def prepare(mode: str, dist: Path, jdk: Path, scratch: Path) -> tuple[Path, Path]:
     """The home and the `java` of a mode."""
     home = dist
@@ -51,11 +60,15 @@ def prepare(mode: str, dist: Path, jdk: Path, scratch: Path) -> tuple[Path, Path
     elif mode == "openjdk-launcher":
         home = mixed_home(dist, jdk, "bin", scratch / "home")
     java = home / "bin/java"
-    if mode not in VM_OPTIONS:
+    if is_for_windows(dist):
+        command = [str(WINDOWS / "java")]
+    elif mode in VM_OPTIONS:
+        command = [str(java)]
+    else:
         return home, java
     # The option variables would announce themselves in the output.
     wrapper = scratch / "java"
-    wrapper.write_text(f'#!/bin/sh\nexec {shlex.quote(str(java))} {VM_OPTIONS[mode]} "$@"\n')
+    wrapper.write_text(f'#!/bin/sh\nexec {shlex.join(command)} {VM_OPTIONS.get(mode, "")} "$@"\n')
     wrapper.chmod(0o755)
     return home, wrapper
 
@@ -69,7 +82,9 @@ def outcome(case: Path, mode: str, dist: Path, jdk: Path) -> str:
             shutil.copy(CASES / "Check.java", work)
         env = {key: value for key, value in os.environ.items() if key not in OPTION_VARIABLES}
         env.update(JAVA=str(java), JAVA_HOME=str(home), JDK=str(jdk), CARAFE_CACHE=str(scratch / "cache"))
-        env.update(LC_ALL="C.UTF-8")
+        env.update(LC_ALL="C.UTF-8", LIBJVM=str(home / "lib/server/libjvm.so"))
+        if is_for_windows(dist):
+            env.update(PATH=f"{WINDOWS}:{env['PATH']}", LIBJVM=str(home / "bin/server/jvm.dll"))
         with subprocess.Popen(
             ["bash", "run.sh"],
             cwd=work,
@@ -87,16 +102,18 @@ def outcome(case: Path, mode: str, dist: Path, jdk: Path) -> str:
             finally:
                 with contextlib.suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGKILL)
+        if is_for_windows(dist):
+            output = output.replace(b"\r\n", b"\n").replace(b"Z:" + bytes(work).replace(b"/", b"\\"), b"$PWD")
         text = output.decode(errors="backslashreplace").replace(str(home), "$JAVA_HOME").replace(str(work), "$PWD")
         return f"{text}[{end}]\n"
 
 
-def record(case: Path, jdk: Path) -> bool:
-    text = outcome(case, "default", jdk, jdk)
+def record(case: Path, reference: Path, jdk: Path) -> bool:
+    text = outcome(case, "default", reference, jdk)
     if not text.endswith("[exit 0]\n"):
         print(f"{case} fails under the reference:\n{text}")
         return False
-    (case / "expected.txt").write_bytes(text.encode())
+    (case / ("expected-windows.txt" if is_for_windows(reference) else "expected.txt")).write_bytes(text.encode())
     return True
 
 
@@ -104,7 +121,8 @@ def check(case: Path, mode: str, dist: Path, jdk: Path) -> bool:
     if not (case / "expected.txt").exists():
         print(f"Nothing is expected yet: ./dev record {case}")
         return False
-    expected = (case / "expected.txt").read_bytes().decode()
+    special = case / "expected-windows.txt"
+    expected = (special if is_for_windows(dist) and special.exists() else case / "expected.txt").read_bytes().decode()
     actual = outcome(case, mode, dist, jdk)
     difference = difflib.unified_diff(expected.splitlines(True), actual.splitlines(True), "expected", mode, n=1)
     sys.stdout.writelines(list(difference)[:80])
@@ -114,18 +132,17 @@ def check(case: Path, mode: str, dist: Path, jdk: Path) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--jdk", type=Path, required=True, help="home of the reference JDK")
-    action = parser.add_mutually_exclusive_group(required=True)
-    action.add_argument("--dist", type=Path, help="the distribution to test")
-    action.add_argument("--record", action="store_true", help="write expected.txt from the reference")
+    parser.add_argument("--dist", type=Path, required=True, help="the distribution to run")
+    parser.add_argument("--record", action="store_true", help="write what it gives as the expected output")
     parser.add_argument("--mode", choices=MODES, default="default")
     parser.add_argument("folders", type=Path, nargs="+", help="cases, or folders of cases")
     args = parser.parse_args()
 
-    jdk = args.jdk.resolve()
+    jdk, dist = args.jdk.resolve(), args.dist.resolve()
     cases = sorted(script.parent for folder in args.folders for script in folder.rglob("run.sh"))
     if not cases:
         parser.error("these folders hold no run.sh")
-    passed = [record(case, jdk) if args.record else check(case, args.mode, args.dist.resolve(), jdk) for case in cases]
+    passed = [record(case, dist, jdk) if args.record else check(case, args.mode, dist, jdk) for case in cases]
     return 0 if all(passed) else 1
 
 

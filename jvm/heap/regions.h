@@ -73,7 +73,7 @@ template <class T>
 T* make_side_table(size_t covered, Address (*reserve)(size_t) = os::reserve) {
   size_t bytes = kAddressLimit / covered * sizeof(T);
   Address table = reserve(bytes);
-  return table != 0 && os::commit(table, bytes) ? pointer_at<T>(table) : nullptr;
+  return table != 0 && os::commit_sparse(table, bytes) ? pointer_at<T>(table) : nullptr;
 }
 
 /// Hands out regions, lowest first. Not thread-safe.

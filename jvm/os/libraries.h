@@ -1,6 +1,7 @@
 // Shared libraries.
 #pragma once
 
+#include <cstdarg>
 #include <string>
 
 #include "base/result.h"
@@ -17,5 +18,8 @@ std::string library_folder(const std::string& home);
 std::string library_file(const std::string& home, const std::string& name);
 /// The default of `java.library.path`.
 std::string library_search_path();
+
+/// `vfprintf`, for a FILE of the class library's native code.
+int print_to_library_stream(void* stream, const char* pattern, va_list arguments);
 
 }  // namespace carafe::os

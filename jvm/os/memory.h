@@ -14,10 +14,16 @@ Address reserve(size_t bytes);
 bool reserve_at(Address start, size_t bytes);
 /// Below 2 GB, where an address fits an instruction's 32-bit field; 0 on failure.
 Address reserve_low(size_t bytes);
+/// Low, and known to the system as code whose functions keep a frame pointer.
+Address reserve_for_code(size_t bytes);
+/// A whole reservation.
 void release(Address start, size_t bytes);
 
 enum class Access : u8 { Data, Code };
 bool commit(Address start, size_t bytes, Access access = Access::Data);
+/// For a large table that lives for ever and is mostly untouched. Windows counts all committed memory against a limit,
+/// so there each part is committed when first touched, which must not be by a system call.
+bool commit_sparse(Address start, size_t bytes);
 /// Gives the pages back. The range stays committed, and reads as zeros.
 void discard(Address start, size_t bytes);
 void prefer_huge_pages(Address start, size_t bytes);

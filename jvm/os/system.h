@@ -19,6 +19,8 @@ int load_averages(double* averages, int count);
 /// Whether the process has less memory or fewer processors than the machine.
 bool is_confined();
 i64 process_id();
+/// Java's name for the encoding of other programs' text, if this process has chosen UTF-8 in its place; else empty.
+std::string replaced_native_encoding();
 
 /// The one that all users share, whatever the environment says.
 const char* temporary_folder();

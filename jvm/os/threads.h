@@ -13,6 +13,7 @@ bool start_thread(void (*run)(void*), void* argument, size_t stack_bytes);
 struct StackBounds {
   Address low, high;
 };
+/// All of it can be touched, in any order.
 StackBounds current_stack();
 
 void set_thread_name(const char* name);
@@ -40,5 +41,18 @@ void wake_all(std::atomic<u32>& word);
 bool has_process_barrier();
 /// Acts as if every thread of the process ran a full fence.
 void process_barrier();
+
+/// On Windows, the class library's native code waits for this along with whatever an interrupt should end the wait for.
+class InterruptEvent : Pinned {
+ public:
+  InterruptEvent();
+  ~InterruptEvent();
+
+  void set(bool interrupted) const;
+  void* handle() const { return handle_; }
+
+ private:
+  void* handle_ = nullptr;
+};
 
 }  // namespace carafe::os

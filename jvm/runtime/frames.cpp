@@ -42,13 +42,13 @@ Address take(size_t bytes) {
 
 bool initialize() {
   constexpr size_t kTableBytes = (kReserved >> kGranuleShift) * sizeof(Code*);
-  base = top = committed = os::reserve_low(kReserved);
+  base = top = committed = os::reserve_for_code(kReserved);
   Address table = os::reserve(kTableBytes);
   owners = pointer_at<Code*>(table);
   if (base == 0 || table == 0) return false;
   // Short programs fit in the first stretch, where small pages cost less memory.
   os::prefer_huge_pages(base + os::kHugePageSize, kReserved - os::kHugePageSize);
-  return os::commit(table, kTableBytes);
+  return os::commit_sparse(table, kTableBytes);
 }
 
 bool allocate(Code& code, size_t bytes) {

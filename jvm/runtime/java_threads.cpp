@@ -149,13 +149,17 @@ StatusScope::StatusScope(Thread& thread, ThreadStatus status) : thread_(thread) 
 StatusScope::~StatusScope() { set_status(thread_, ThreadStatus::Runnable); }
 
 void interrupt(Thread& target) {
+  target.interrupt_event.set(true);
   target.wake_up.unpark();
   target.park_permit.unpark();
 }
 
 bool is_interrupted(const Thread& thread, bool clear) {
   bool interrupted = thread.platform_thread != nullptr && known::thread_interrupted.get(thread.platform_thread);
-  if (interrupted && clear) known::thread_interrupted.set(thread.platform_thread, false);
+  if (interrupted && clear) {
+    known::thread_interrupted.set(thread.platform_thread, false);
+    thread.interrupt_event.set(false);
+  }
   return interrupted;
 }
 

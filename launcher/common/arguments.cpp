@@ -84,6 +84,7 @@ Words read_file(const std::string& path) {
   } catch (const Poco::Exception&) {
     throw Failure("could not open `" + path + "'");
   }
+  text = from_file_encoding(text);
   if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
   return split(text, true, read_quoted_in_file);
 }

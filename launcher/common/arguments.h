@@ -3,11 +3,10 @@
 
 #include <deque>
 #include <string>
-#include <vector>
+
+#include "launcher/common/command_line.h"
 
 namespace carafe::launcher {
-
-using Words = std::vector<std::string>;
 
 inline constexpr const char* kOptionsVariable = "JDK_JAVA_OPTIONS";
 

@@ -44,6 +44,10 @@ std::string expand_wildcards(const std::string& class_path) {
   return expanded.substr(1);
 }
 
-bool exists(const std::string& path) { return !path.empty() && Poco::File(path).exists(); }
+bool exists(const std::string& path) try {
+  return !path.empty() && Poco::File(path).exists();
+} catch (const Poco::Exception&) {
+  return false;  // On Windows, Poco throws for a name that no file can have, such as one with a wildcard.
+}
 
 }  // namespace carafe::launcher

@@ -112,6 +112,13 @@ class JavaMain {
     return array;
   }
 
+  jobject program_arguments() {
+    if (plan_.is_pattern.empty()) return strings(plan_.arguments);
+    Words marked = plan_.arguments;
+    for (size_t index = 0; index < marked.size(); index++) marked[index].insert(0, plan_.is_pattern[index] ? "T" : "F");
+    return ask_helper("expandArgs", "([Ljava/lang/String;)[Ljava/lang/String;", strings(marked));
+  }
+
   int run_program() {
     if (plan_.target.empty()) {
       call(helper_, "printConciseUsageMessage", "(Z)V", to_stderr_);
@@ -123,7 +130,8 @@ class JavaMain {
 
     // The helper has chosen among the four forms of `main` (JLS 12.1.4).
     const char* descriptor = helper_says("noArgMain") ? "()V" : "([Ljava/lang/String;)V";
-    jobjectArray arguments = strings(plan_.arguments);
+    jobject arguments = program_arguments();
+    program_starts();
     if (helper_says("isStaticMain")) {
       call(main_class, "main", descriptor, arguments);
     } else {
@@ -195,12 +203,49 @@ class JavaMain {
   jclass helper_;
 };
 
+/// The stack trace of an exception, which is not pending.
+std::string trace_of(JNIEnv& env, jthrowable exception) {
+  auto method = [&](const char* holder, const char* name, const char* descriptor) {
+    jclass found = env.ExceptionCheck() ? nullptr : env.FindClass(holder);
+    jmethodID id = found ? env.GetMethodID(found, name, descriptor) : nullptr;
+    if (!id) throw JavaException();
+    return std::pair(found, id);
+  };
+  auto [buffer_class, new_buffer] = method("java/io/StringWriter", "<init>", "()V");
+  jobject buffer = env.NewObject(buffer_class, new_buffer);
+  auto [printer_class, new_printer] = method("java/io/PrintWriter", "<init>", "(Ljava/io/Writer;)V");
+  jobject printer = env.NewObject(printer_class, new_printer, buffer);
+  env.CallVoidMethod(exception, method("java/lang/Throwable", "printStackTrace", "(Ljava/io/PrintWriter;)V").second,
+                     printer);
+  jobject trace = env.CallObjectMethod(buffer, method("java/lang/Object", "toString", "()Ljava/lang/String;").second);
+  jmethodID encode = method("java/lang/String", "getBytes", "(Ljava/lang/String;)[B").second;
+  auto bytes = static_cast<jbyteArray>(env.CallObjectMethod(trace, encode, env.NewStringUTF("UTF-8")));
+  if (!bytes) throw JavaException();
+  std::string text(env.GetArrayLength(bytes), 0);
+  env.GetByteArrayRegion(bytes, 0, static_cast<jsize>(text.size()), reinterpret_cast<jbyte*>(text.data()));
+  return text;
+}
+
+/// Asks the exception itself, since the program may have sent System.err elsewhere. It stays pending.
+void show_exception(JNIEnv& env) {
+  jthrowable exception = env.ExceptionOccurred();
+  env.ExceptionClear();
+  try {
+    show_failure(trace_of(env, exception));
+  } catch (const JavaException&) {
+    env.ExceptionClear();
+    show_failure("It threw an exception that cannot be printed. It may have run out of memory.");
+  }
+  env.Throw(exception);
+}
+
 }  // namespace
 
 int java_main(JNIEnv& env, const Plan& plan, const std::shared_future<JarInfo>& jar) {
   try {
     return JavaMain(env, plan, jar).run();
   } catch (const JavaException&) {
+    if (!has_audience()) show_exception(env);
     return EXIT_FAILURE;
   } catch (const Failure& failure) {
     report(failure.what());

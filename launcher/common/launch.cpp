@@ -72,13 +72,31 @@ Arguments arguments_of(const std::string& name, const std::string& home, const W
   return arguments;
 }
 
-int run(int argc, char** argv) {
+/// The program's arguments end the command line, except that an @argfile can add some and a tool can drop some.
+std::vector<bool> find_patterns(const Words& arguments, const CommandLine& command_line) {
+  if (std::ranges::count(command_line.is_pattern, true) == 0) return {};
+  std::vector<bool> patterns(arguments.size());
+  auto unmatched = command_line.words.rbegin();
+  for (size_t index = arguments.size(); index-- > 0;) {
+    auto word = std::find(unmatched, command_line.words.rend(), arguments[index]);
+    if (word == command_line.words.rend()) continue;
+    unmatched = word + 1;
+    patterns[index] = command_line.is_pattern[command_line.words.rend() - unmatched];
+  }
+  return patterns;
+}
+
+int run(const CommandLine& command_line) {
   Poco::Path executable(executable_path());
   std::string home = executable.parent().parent().makeFile().toString();
-  prefer_own_libraries(home, argv);
+  prefer_own_libraries(home, command_line.argv);
 
-  Plan plan = make_plan(arguments_of(executable.getBaseName(), home, Words(argv + std::min(argc, 1), argv + argc)));
+  Plan plan = make_plan(arguments_of(executable.getBaseName(), home, command_line.words));
   plan.home = home;
+  plan.is_pattern = find_patterns(plan.arguments, command_line);
+  if (!has_audience()) {
+    plan.vm_options.insert(plan.vm_options.end(), {"-Dstdout.encoding=UTF-8", "-Dstderr.encoding=UTF-8"});
+  }
   if (plan.action == Plan::Action::FullVersion) {
     if (plan.to_stderr) {
       report("openjdk full version \"" JAVA_RUNTIME_VERSION "\"");
@@ -107,9 +125,9 @@ int run(int argc, char** argv) {
 
 }  // namespace
 
-int launch(int argc, char** argv) {
+int launch(const CommandLine& command_line) {
   try {
-    return run(argc, argv);
+    return run(command_line);
   } catch (const Failure& failure) {
     report(failure.what());
   } catch (const Poco::Exception& exception) {

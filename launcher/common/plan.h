@@ -29,6 +29,8 @@ struct Plan {
   Mode mode = Mode::None;
   std::string target;
   Words arguments;
+  /// Which arguments to replace with the files that they match. Empty if none.
+  std::vector<bool> is_pattern;
   Words vm_options;
 
   /// The old spellings, with one dash, answer on standard error.

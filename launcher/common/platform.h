@@ -39,7 +39,17 @@ void run_on_new_thread(size_t stack_size, std::function<void()> task, const std:
 /// Whether a window could be shown.
 bool has_display();
 
+/// The content of a text file, in the encoding of the command line.
+std::string from_file_encoding(const std::string& bytes);
+
 /// Tells the user of an error or a warning.
 void report(const std::string& message);
+
+/// False if the process was started with nowhere to print. It then has to print in UTF-8, and if it ends before
+/// `program_starts`, the user is shown what it printed.
+bool has_audience();
+void program_starts();
+/// Tells a user who cannot see what is printed why the program failed, and waits until they have read it.
+void show_failure(const std::string& cause);
 
 }  // namespace carafe::launcher

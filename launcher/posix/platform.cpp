@@ -77,6 +77,12 @@ void run_on_new_thread(size_t stack_size, std::function<void()> task, const std:
 
 bool has_display() { return !Poco::Environment::get("DISPLAY", "").empty(); }
 
+std::string from_file_encoding(const std::string& bytes) { return bytes; }
+
 void report(const std::string& message) { std::fprintf(stderr, "%s\n", message.c_str()); }
+
+bool has_audience() { return true; }
+void program_starts() {}
+void show_failure(const std::string& /*cause*/) {}
 
 }  // namespace carafe::launcher

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <cstdio>
 #include <cstdlib>
 
 namespace carafe::os {
@@ -23,6 +24,10 @@ std::string library_file(const std::string& home, const std::string& name) {
 std::string library_search_path() {
   const char* own = std::getenv("LD_LIBRARY_PATH");
   return (own != nullptr ? std::string(own) + ':' : "") + "/usr/java/packages/lib:/usr/lib64:/lib64:/lib:/usr/lib";
+}
+
+int print_to_library_stream(void* stream, const char* pattern, va_list arguments) {
+  return std::vfprintf(static_cast<std::FILE*>(stream), pattern, arguments);
 }
 
 }  // namespace carafe::os

@@ -36,17 +36,7 @@ bool reserve_at(Address start, size_t bytes) {
   return address_of(got) == start;
 }
 
-Address reserve_low(size_t bytes) {
-  constexpr size_t kStep = 16 * MB;
-  // Packed from the bottom, so that the heap can have all the addresses above.
-  static Address next = kStep;
-  for (Address start = next; start + bytes <= 2 * GB - kStep; start += kStep) {
-    if (!reserve_at(start, bytes)) continue;
-    next = align_up(start + bytes, kStep);
-    return start;
-  }
-  return 0;
-}
+Address reserve_for_code(size_t bytes) { return reserve_low(bytes); }
 
 void release(Address start, size_t bytes) { munmap(pointer_at<void>(start), bytes); }
 
@@ -54,6 +44,8 @@ bool commit(Address start, size_t bytes, Access access) {
   int protection = PROT_READ | PROT_WRITE | (access == Access::Code ? PROT_EXEC : 0);
   return mprotect(pointer_at<void>(start), bytes, protection) == 0;
 }
+
+bool commit_sparse(Address start, size_t bytes) { return commit(start, bytes); }
 
 void discard(Address start, size_t bytes) { madvise(pointer_at<void>(start), bytes, MADV_DONTNEED); }
 

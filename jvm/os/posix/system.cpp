@@ -27,6 +27,8 @@ bool is_confined() {
 
 i64 process_id() { return getpid(); }
 
+std::string replaced_native_encoding() { return ""; }
+
 const char* temporary_folder() { return "/tmp"; }
 
 bool is_folder(const std::string& path) {

@@ -121,4 +121,8 @@ bool has_process_barrier() { return barrier_registered; }
 
 void process_barrier() { CHECK(syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) == 0); }
 
+InterruptEvent::InterruptEvent() = default;
+InterruptEvent::~InterruptEvent() = default;
+void InterruptEvent::set(bool /*interrupted*/) const {}
+
 }  // namespace carafe::os

@@ -2,5 +2,5 @@
 # Modes: default
 "$JDK/bin/javac" -d classes Guest.java || exit 1
 cc -I"$JDK/include" -I"$JDK/include/linux" -o host host.c -ldl -pthread || exit 1
-./host "$JAVA_HOME/lib/server/libjvm.so"
+./host "$LIBJVM"
 echo "status $?"

@@ -1,0 +1,19 @@
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>example</groupId>
+  <artifactId>probe</artifactId>
+  <version>1</version>
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <version>3.13.0</version>
+        <configuration>
+          <release>25</release>
+          <encoding>UTF-8</encoding>
+          <jdkToolchain><version>25</version></jdkToolchain>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+</project>
