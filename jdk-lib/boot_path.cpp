@@ -6,6 +6,9 @@
 
 #include "base/flags.h"
 #include "base/records.h"
+#include "cache/plan.h"
+#include "cache/store.h"
+#include "cache/stored_index.h"
 #include "classfile/descriptor.h"
 #include "jdk-lib/support.h"
 #include "os/libraries.h"
@@ -30,16 +33,26 @@ class Image {
     std::optional<os::File> file = os::File::open(path, os::File::Mode::Read);
     if (file) mapped_ = file->map();
     if (image_ == nullptr || mapped_.empty()) return Failure{"cannot read the class library " + path};
+    // The header counts and sizes all that the image holds, and the file's end is the last of its contents.
+    identity_ = hash_bytes(mapped_.first(sizeof(Header)), hash_bytes(mapped_.last(os::kPageSize), mapped_.size()));
     return {};
   }
 
-  std::optional<FoundClass> read(const std::string& module, const std::string& file) const {
-    jlong size = 0;
-    jlong location = find_(image_, module.c_str(), "", file.c_str(), &size);
-    if (location == 0) return std::nullopt;
+  std::optional<FoundClass> read(const std::string& module, Name name) const {
     FoundClass found;
     found.from_image = true;
     if (flags.print_class_loading) found.source = "jrt:/" + module;
+    if (std::optional<cache::Record> stored = flags.verify_local ? std::nullopt : cache::find(key_of(module, name))) {
+      RecordReader record(*stored);
+      auto [offset, size, content_hash] = record.get<StoredPlace>();
+      found.bytes = mapped_.subspan(offset, size);
+      found.content_hash = content_hash;
+      found.index = cache::get_index(record);
+      return found;
+    }
+    jlong size = 0;
+    jlong location = find_(image_, module.c_str(), "", concat(name, ".class").c_str(), &size);
+    if (location == 0) return std::nullopt;
     if (std::optional<u64> offset = stored_at(location)) {
       found.bytes = mapped_.subspan(*offset, size);
     } else {
@@ -50,12 +63,28 @@ class Image {
     return found;
   }
 
-  /// The header counts and sizes all that the image holds, and the file's end is the last of its contents.
-  u64 identity() const {
-    return hash_bytes(mapped_.first(sizeof(Header)), hash_bytes(mapped_.last(os::kPageSize), mapped_.size()));
+  /// Keeps the index of a class that was read from here, so that later runs need neither find nor parse it.
+  void store(Class& klass) const {
+    Bytes bytes = klass.file.bytes();
+    bool is_mapped = bytes.data() >= mapped_.data() && bytes.data() < mapped_.data() + mapped_.size();
+    if (!is_mapped || !cache::is_writable()) return;
+    RecordWriter record;
+    record.put(StoredPlace{static_cast<u64>(bytes.data() - mapped_.data()), bytes.size(), klass.content_hash()});
+    cache::put_index(record, klass.file.index());
+    cache::add(key_of(klass.module()->name, klass.name), record.bytes());
   }
 
+  u64 identity() const { return identity_; }
+
  private:
+  struct StoredPlace {
+    u64 offset, size, content_hash;
+  };
+
+  cache::Key key_of(Name module, Name name) const {
+    return cache::Key(cache::Kind::ImageClass, identity_, module, name);
+  }
+
   /// The format of jdk.internal.jimage: this header, two tables of `table_length` words, the locations, the strings,
   /// and then the resources.
   struct Header {
@@ -79,6 +108,7 @@ class Image {
   }
 
   Bytes mapped_;
+  u64 identity_ = 0;
   void* image_ = nullptr;
   jlong (*find_)(void* image, const char* module, const char* version, const char* name, jlong* size) = nullptr;
   jlong (*read_)(void* image, jlong location, u8* buffer, jlong size) = nullptr;
@@ -141,18 +171,22 @@ Result<void, std::string> open_boot_path() {
 }
 
 std::optional<FoundClass> find_in_image(const std::string& module, Name name) {
-  return boot_path->image.read(module, concat(name, ".class"));
+  return boot_path->image.read(module, name);
+}
+
+void note_found_class(Class& klass, const FoundClass& found) {
+  if (found.from_image && found.index == nullptr) boot_path->image.store(klass);
+  cache::plan_class(klass);
 }
 
 u64 image_identity() { return boot_path->image.identity(); }
 
 std::optional<FoundClass> find_boot_class(Name name) {
   const Module& module = module_for(package_of(name));
-  std::string file = concat(name, ".class");
   if (auto found = boot_path->places.find(module.name); found != boot_path->places.end()) {
     std::lock_guard lock(boot_path->mutex);
     for (const Place& place : found->second) {
-      std::optional<std::vector<u8>> bytes = place.read(file);
+      std::optional<std::vector<u8>> bytes = place.read(concat(name, ".class"));
       if (!bytes) continue;
       boot_path->package_locations.emplace(package_of(name), place.path());
       FoundClass file_found;
@@ -161,7 +195,7 @@ std::optional<FoundClass> find_boot_class(Name name) {
       return file_found;
     }
   }
-  return module.is_named() ? boot_path->image.read(module.name, file) : std::nullopt;
+  return module.is_named() ? boot_path->image.read(module.name, name) : std::nullopt;
 }
 
 std::string appended_location(Name package) {

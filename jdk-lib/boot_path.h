@@ -13,6 +13,8 @@ Result<void, std::string> open_boot_path();
 std::optional<FoundClass> find_boot_class(Name name);
 /// A class of any module in the runtime image.
 std::optional<FoundClass> find_in_image(const std::string& module, Name name);
+/// For `hooks.class_found`.
+void note_found_class(Class& klass, const FoundClass& found);
 /// Tells one runtime image from another.
 u64 image_identity();
 /// The appended folder or jar that has supplied a class of this package; empty if none has.

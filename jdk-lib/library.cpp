@@ -104,6 +104,7 @@ Result<void, std::string> open(Settings settings) {
   hooks.find_boot_class = find_boot_class;
   hooks.verify_old_class = verify_old_class;
   hooks.load_directly = load_directly;
+  hooks.class_found = note_found_class;
   hooks.link_known_call_site = link_known_call_site;
   native_hooks = {.find_builtin = find_builtin,
                   .find_symbol = find_symbol,

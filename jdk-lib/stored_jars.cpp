@@ -5,6 +5,7 @@
 #include "cache/plan.h"
 #include "cache/statistics.h"
 #include "cache/store.h"
+#include "cache/stored_index.h"
 #include "classfile/descriptor.h"
 #include "jdk-lib/builtin_loaders.h"
 #include "jdk-lib/support.h"
@@ -227,7 +228,7 @@ Result<Class*> load_from_stored_jar(Thread& thread, Loader& loader, Name name) {
   cache::count(cache::Event::ClassReused);
   FoundClass found;
   found.content_hash = record.get<u64>();
-  found.index = reinterpret_cast<const ClassIndex*>(record.get_all<u32>().data());
+  found.index = cache::get_index(record);
   found.bytes = record.get_all<u8>();
   found.source = entry.path;
   return define_found_class(thread, loader, name, found, Handle<>::at(entry.domain));
@@ -262,7 +263,7 @@ Result<void> store_jar_class(Thread& thread, Class* klass) {
   record.put<u32>(position);
   record.put(entry.identity);
   record.put(klass->content_hash());
-  record.put_all(std::span(reinterpret_cast<const u32*>(&klass->file.index()), klass->file.index().size / sizeof(u32)));
+  cache::put_index(record, klass->file.index());
   record.put_all(klass->file.bytes());
   cache::add(Key(Kind::JarClass, klass->name), record.bytes());
   cache::count(cache::Event::ClassStored);

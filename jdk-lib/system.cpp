@@ -175,6 +175,7 @@ JVM_EXPORT void JVM_BeforeHalt() {}
 JVM_EXPORT void JVM_Halt(jint status) {
   if (settings().exit_hook != nullptr) settings().exit_hook(status);
   in_vm(current_env(), [&](Thread& thread) {
+    if (flags.finish_compiling && hooks.compiler != nullptr) hooks.compiler->finish(thread);
     // No Java code may run while the process takes its libraries down.
     StopTheWorld world(thread);
     hooks.before_exit();

@@ -75,6 +75,7 @@ jint destroy(JavaVM* vm) {
   jdk::shut_down(thread);
   thread.take_exception();
   end_java_thread(thread);
+  if (flags.finish_compiling && hooks.compiler != nullptr) hooks.compiler->finish(thread);
   // The world is never started again, so daemon threads run no more Java code.
   static auto* const stopped = new StopTheWorld(thread);
   (void)stopped;

@@ -28,7 +28,7 @@ void start(const std::string& home, Name program) {
   hooks.store_verification = [](Class* klass, Bytes questions) {
     if (is_worth_storing(klass) && is_writable()) add(verification_key(klass), questions);
   };
-  hooks.class_found = plan_class;
+
   hooks.before_exit = [] {
     store_plan();
     close();

@@ -10,7 +10,17 @@
 
 namespace carafe::cache {
 
-enum class Kind : u8 { StartUpObjects, FileContent, JarPackage, JarClass, Verification, Code, MethodsWithCode, Plan };
+enum class Kind : u8 {
+  StartUpObjects,
+  ImageClass,
+  FileContent,
+  JarPackage,
+  JarClass,
+  Verification,
+  Code,
+  MethodsWithCode,
+  Plan
+};
 
 /// A record's key: its kind, and all that decides whether it applies.
 class Key {

@@ -116,6 +116,7 @@ class Queue {
   void add(const Task& task, bool is_urgent = true) {
     std::unique_lock lock(mutex_);
     is_urgent ? tasks_.push_back(task) : spare_tasks_.push_back(task);
+    is_idle_ = false;
     if (!std::exchange(has_thread_, true)) {
       has_thread_ = os::start_thread([](void* queue) { static_cast<Queue*>(queue)->serve(); }, this, 2 * MB);
     }
@@ -123,10 +124,27 @@ class Queue {
     has_tasks_.notify_one();
   }
 
+  /// Shows its progress where someone is watching.
+  void wait_until_empty() {
+    constexpr size_t kBarLength = 40;
+    bool shows = os::is_error_stream_a_terminal();
+    for (size_t most = 1, left = 1; left > 0;) {
+      std::unique_lock lock(mutex_);
+      is_idle_changed_.wait_for(lock, std::chrono::milliseconds(50), [&] { return is_idle_; });
+      left = is_idle_ || !has_thread_ ? 0 : 1 + tasks_.size() + spare_tasks_.size();
+      most = std::max(most, left);
+      std::string bar(kBarLength * (most - left) / most, '#');
+      bar.resize(kBarLength, '.');
+      if (shows) std::fprintf(stderr, "\rCompiling [%s] %zu left \b%s", bar.c_str(), left, left == 0 ? "\n" : "");
+    }
+  }
+
  private:
   Task take() {
     std::unique_lock lock(mutex_);
     while (tasks_.empty()) {
+      is_idle_ = spare_tasks_.empty();
+      if (is_idle_) is_idle_changed_.notify_all();
       has_tasks_.wait(lock, [&] { return !tasks_.empty() || !spare_tasks_.empty(); });
       if (!tasks_.empty()) break;
       Task spare = spare_tasks_.front();
@@ -154,7 +172,8 @@ class Queue {
   }
 
   std::mutex mutex_;
-  std::condition_variable has_tasks_;
+  std::condition_variable has_tasks_, is_idle_changed_;
+  bool is_idle_ = true;
   std::vector<Task> tasks_;
   std::deque<Task> spare_tasks_;
   bool has_thread_ = false;
@@ -189,6 +208,11 @@ class Policy final : public Compiler {
     return take_stored(thread, {&method, {}}).awaited;
   }
 
+  void finish(Thread& thread) override {
+    SafeScope safe(thread);
+    queue_.wait_until_empty();
+  }
+
   void class_added(Thread& thread, Class& klass) override { code_registry.class_added(thread, klass); }
   void call_site_changed(Thread& thread) override { code_registry.call_site_changed(thread); }
 
@@ -209,7 +233,8 @@ class Policy final : public Compiler {
     if ((state & kProbes) == done * kOneProbe) method.compiler_state.compare_exchange_strong(state, state + kOneProbe);
     method.budget = static_cast<i32>(kProbeCalls[done + 1] - kProbeCalls[done]) * kCallCost;
     bool is_lukewarm = done == 1 && !is_installed && (method.compiler_state & kNotStored) != 0;
-    if (is_lukewarm && has_spare_processor_ && code_store->wants_code() && method.name() != "<clinit>")
+    if (is_lukewarm && (has_spare_processor_ || flags.finish_compiling) && code_store->wants_code() &&
+        method.name() != "<clinit>")
       queue_.add({&method, {}}, false);
     return true;
   }

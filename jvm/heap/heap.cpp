@@ -2,9 +2,9 @@
 #include "heap/heap.h"
 
 #include <cstdio>
-#include <mutex>
 
 #include "base/flags.h"
+#include "base/mutex.h"
 #include "base/text.h"
 #include "heap/tracing.h"
 #include "os/threads.h"
@@ -15,6 +15,8 @@ namespace {
 constexpr size_t kBufferSize = 32 * KB;
 constexpr size_t kStressBufferSize = 1 * KB;
 constexpr size_t kSmallestEden = 4 * MB / kRegionSize;
+/// Most of what start-up allocates survives, and a short program need never collect it.
+constexpr size_t kFirstEden = 16 * MB / kRegionSize;
 /// Eden may pass this only to keep in proportion with the old generation.
 constexpr size_t kRoomyEden = 64 * MB / kRegionSize;
 constexpr size_t kLargestEden = 256 * MB / kRegionSize;
@@ -22,9 +24,9 @@ constexpr size_t kFirstFullThreshold = 64 * MB / kRegionSize;
 
 /// Sizes are in regions.
 struct State {
-  std::mutex mutex;
+  Mutex mutex;
   size_t limit = 0;
-  size_t eden_limit = kSmallestEden;
+  size_t eden_limit = kFirstEden;
   size_t eden_used = 0;
   size_t full_threshold = 0;
   size_t live_after_full = 0;

@@ -65,6 +65,8 @@ Region* RegionPool::take_at(size_t at, Generation generation, size_t count) {
     if (!os::commit(committed_ << kRegionShift, (wanted - committed_) << kRegionShift)) return nullptr;
     committed_ = wanted;
   }
+  bool has_small_pages = (at + count - first_) * kRegionSize <= os::kSmallPagesFirst;
+  if (has_small_pages && !region_table[at].is_dirty) os::populate(at << kRegionShift, count * kRegionSize);
   std::fill_n(generation_table + at, count, generation);
   while (next_ < end_ && generation_table[next_] != Generation::Free) next_++;
   used_ += count;

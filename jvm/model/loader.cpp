@@ -56,11 +56,6 @@ void Loader::for_each(const std::function<void(Loader&)>& action) {
   for (Loader* loader : loaders) action(*loader);
 }
 
-Class* Loader::find_class(Name name) {
-  std::lock_guard lock(mutex_);
-  return classes_.find(name);
-}
-
 Class* Loader::record_class(Class* klass) {
   std::lock_guard lock(mutex_);
   return classes_.insert(klass);
@@ -75,11 +70,6 @@ void Loader::add_defined(Class* klass) {
 std::vector<Class*> Loader::defined_classes() {
   std::lock_guard lock(mutex_);
   return defined_;
-}
-
-Package* Loader::find_package(Name name) {
-  std::lock_guard lock(mutex_);
-  return packages_.find(name);
 }
 
 Package* Loader::package(Name name) {

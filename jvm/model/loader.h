@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/arena.h"
+#include "base/mutex.h"
 #include "base/name_table.h"
 #include "model/roots.h"
 
@@ -58,14 +59,14 @@ class Loader : Pinned {
   const std::string& description() const { return description_; }
 
   /// A class that this loader defined or initiated; never an array or a hidden class.
-  Class* find_class(Name name);
+  Class* find_class(Name name) const { return classes_.find(name); }
   /// Returns the class now recorded under its name, which is another if one was first.
   Class* record_class(Class* klass);
   void add_defined(Class* klass);
   /// With hidden classes, without arrays.
   std::vector<Class*> defined_classes();
 
-  Package* find_package(Name name);
+  Package* find_package(Name name) const { return packages_.find(name); }
   /// Makes it, in the unnamed module, if it is new.
   Package* package(Name name);
   std::vector<Package*> packages();
@@ -92,7 +93,7 @@ class Loader : Pinned {
  private:
   Loader(Object* object, std::string description, bool is_privileged);
 
-  std::mutex mutex_;
+  Mutex mutex_;
   Arena arena_;
   Root object_;
   std::string description_;

@@ -1,9 +1,9 @@
 #include "model/low_memory.h"
 
 #include <map>
-#include <mutex>
 
 #include "base/check.h"
+#include "base/mutex.h"
 #include "os/memory.h"
 
 namespace carafe::low_memory {
@@ -12,7 +12,7 @@ namespace {
 constexpr size_t kReserved = 640 * MB;
 
 struct Space {
-  std::mutex mutex;
+  Mutex mutex;
   Address start = 0, top = 0, committed = 0;
   std::multimap<size_t, void*> free_chunks;
 };
@@ -32,10 +32,12 @@ void* take(size_t bytes) {
   std::lock_guard lock(space.mutex);
   if (auto reused = space.free_chunks.extract(bytes)) return std::memset(reused.mapped(), 0, bytes);
   if (space.top + bytes > space.committed) {
-    size_t more = align_up(space.top + bytes - space.committed, os::kHugePageSize);
+    bool has_small_pages = space.top + bytes <= space.start + os::kSmallPagesFirst;
+    size_t more = align_up(space.top + bytes, has_small_pages ? 256 * KB : os::kHugePageSize) - space.committed;
     if (space.committed + more > space.start + kReserved || !os::commit(space.committed, more)) {
       fatal("out of memory for class metadata, with %zu MB in use", used() / MB);
     }
+    if (has_small_pages) os::populate(space.committed, more);
     space.committed += more;
   }
   return pointer_at<void>(std::exchange(space.top, space.top + bytes));

@@ -22,6 +22,14 @@ class Low {
   T* acquire() const { return pointer_at<T>(__atomic_load_n(&bits_, __ATOMIC_ACQUIRE)); }
   void release(T* pointer) { __atomic_store_n(&bits_, static_cast<u32>(address_of(pointer)), __ATOMIC_RELEASE); }
 
+  /// Sets it if it is null. Returns what it then holds.
+  T* publish(T* pointer) {
+    u32 found = 0;
+    bool was_null = __atomic_compare_exchange_n(&bits_, &found, static_cast<u32>(address_of(pointer)), false,
+                                                __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+    return was_null ? pointer : pointer_at<T>(found);
+  }
+
  private:
   u32 bits_ = 0;
 };

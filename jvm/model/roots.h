@@ -1,8 +1,7 @@
 // References held outside the heap, in slots that never move and lie in low memory, so that code can name them.
 #pragma once
 
-#include <mutex>
-
+#include "base/mutex.h"
 #include "model/low_memory.h"
 
 namespace carafe {
@@ -39,7 +38,7 @@ class RootList : Pinned {
  private:
   struct Chunk;
 
-  std::mutex mutex_;
+  Mutex mutex_;
   Chunk* chunks_ = nullptr;
   Root free_ = nullptr;
 };

@@ -19,6 +19,7 @@ int load_averages(double* averages, int count);
 /// Whether the process has less memory or fewer processors than the machine.
 bool is_confined();
 i64 process_id();
+bool is_error_stream_a_terminal();
 /// Java's name for the encoding of other programs' text, if this process has chosen UTF-8 in its place; else empty.
 std::string replaced_native_encoding();
 

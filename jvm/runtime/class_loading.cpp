@@ -135,7 +135,7 @@ Result<Class*> define_found_class(Thread& thread, Loader& loader, Name name, con
   definition.is_found_by_loader = true;
   definition.found = &found;
   Class* klass = TRY(define_class(thread, loader, found.bytes, definition));
-  hooks.class_found(*klass);
+  hooks.class_found(*klass, found);
   return klass;
 }
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <map>
-#include <mutex>
 
+#include "base/mutex.h"
 #include "os/memory.h"
 #include "runtime/thread.h"
 
@@ -15,7 +15,7 @@ namespace {
 constexpr size_t kReserved = 240 * MB;
 constexpr size_t kGranule = 1 << kGranuleShift;
 
-std::mutex mutex;
+Mutex mutex;
 Address top, committed;
 std::multimap<size_t, Address>& free_blocks = *new std::multimap<size_t, Address>;
 
@@ -46,8 +46,7 @@ bool initialize() {
   Address table = os::reserve(kTableBytes);
   owners = pointer_at<Code*>(table);
   if (base == 0 || table == 0) return false;
-  // Short programs fit in the first stretch, where small pages cost less memory.
-  os::prefer_huge_pages(base + os::kHugePageSize, kReserved - os::kHugePageSize);
+  os::prefer_huge_pages(base, kReserved);
   return os::commit_sparse(table, kTableBytes);
 }
 

@@ -40,6 +40,8 @@ class Compiler {
   /// Installs the method's stored code, if it has some that holds and none yet. Returns a class whose initialization
   /// that is waiting for, if any. May reach a safepoint.
   virtual Class* offer_stored_code(Thread& thread, Method& method) = 0;
+  /// Compiles all that is waiting, before it returns. A safepoint.
+  virtual void finish(Thread& thread) = 0;
   /// A class has joined the hierarchy and is about to become usable. The hierarchy lock is held. May stop the world.
   virtual void class_added(Thread& thread, Class& klass) = 0;
   /// A java.lang.invoke.CallSite has been given a new target. The hierarchy lock is held. May stop the world.
@@ -80,7 +82,7 @@ struct Hooks {
   std::optional<Bytes> (*find_verification)(Class* klass);
   void (*store_verification)(Class* klass, Bytes questions);
   /// The VM has defined a class that it can find by itself, now or in later runs. Reaches no safepoint.
-  void (*class_found)(Class& klass);
+  void (*class_found)(Class& klass, const FoundClass& found);
   /// The process is about to end. The world is stopped.
   void (*before_exit)();
   /// Verifies by type inference, for class files without stack maps.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/mutex.h"
 #include "runtime/class_loading.h"
 #include "runtime/exceptions.h"
 #include "runtime/java_calls.h"
@@ -16,7 +17,7 @@ namespace carafe {
 namespace {
 
 /// Guards every class's step into and out of Initializing; `finished` changes at each step out.
-std::mutex mutex;
+Mutex mutex;
 std::atomic<u32> finished;
 u32 waiters = 0;
 std::atomic<u32> clock;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <list>
 
+#include "base/mutex.h"
 #include "classfile/descriptor.h"
 #include "runtime/class_loading.h"
 #include "runtime/exceptions.h"
@@ -30,7 +31,7 @@ struct Constraints {
   std::list<Agreement> agreements;
 };
 
-std::mutex mutex;
+Mutex mutex;
 NameTable<Constraints>& table = *new NameTable<Constraints>;
 
 bool impose(Name name, Loader& first, Loader& second) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/mutex.h"
 #include "classfile/descriptor.h"
 #include "model/class_builder.h"
 #include "runtime/access.h"
@@ -97,7 +98,7 @@ Method* select_for_interface(Class* receiver, Method* resolved) {
 }
 
 void remember_selection(Class* receiver, InterfaceEntry& entry, u32 index, Method* method) {
-  static std::mutex mutex;
+  static Mutex mutex;
   std::lock_guard lock(mutex);
   if (entry.methods == unselected_methods()) {
     size_t count = 0;

@@ -1,8 +1,8 @@
 #include "runtime/monitors.h"
 
 #include <algorithm>
-#include <mutex>
 
+#include "base/mutex.h"
 #include "os/memory.h"
 #include "runtime/exceptions.h"
 #include "runtime/java_threads.h"
@@ -114,7 +114,7 @@ class MonitorTable {
     for (size_t i = 0; i < kBatch; i++) free_.push_back(&monitors_[count_++]);
   }
 
-  std::mutex mutex_;
+  Mutex mutex_;
   Monitor* monitors_ = nullptr;
   size_t count_ = 0;
   std::vector<Monitor*> free_;

@@ -1,5 +1,6 @@
 #include "runtime/resolution.h"
 
+#include "base/mutex.h"
 #include "classfile/bytecodes.h"
 #include "classfile/descriptor.h"
 #include "runtime/access.h"
@@ -23,8 +24,8 @@ struct ResolutionFailure {
 
 namespace {
 
-/// Guards the outcome of resolutions, so that the first to finish is the one that all threads see.
-std::mutex outcome_mutex;
+/// Guards the lists of failures and of call sites.
+Mutex outcome_mutex;
 
 u32 site_of(Method* method, u32 bci) { return static_cast<u32>(address_of(method->bytecode + bci)); }
 
@@ -63,10 +64,8 @@ auto remembering_failure(Thread& thread, Class* from, u32 key, Resolver resolve)
 
 template <class T>
 T* publish(Class* from, u32 index, T* value) {
-  std::lock_guard lock(outcome_mutex);
-  if (T* earlier = from->resolved_at<T>(index)) return earlier;
-  from->resolved.get()[index].release(value);
-  return value;
+  // The first to finish is the one that all threads see.
+  return static_cast<T*>(from->resolved.get()[index].publish(value));
 }
 
 Result<Handle<>> compute_reference_constant(Thread& thread, Class* from, u32 index) {
@@ -145,13 +144,29 @@ Result<ResolvedCall*> resolve_method_reference(Thread& thread, Class* from, u32 
     LinkedCall linked = TRY(link_polymorphic_call(thread, from, method->holder, name, descriptor));
     return publish(from, index, make_call(from, linked, 1 + parameter_slots(descriptor)));
   }
+  return record_resolution(from, index, named, method);
+}
+
+}  // namespace
+
+void record_resolution(Class* from, u32 index, Class* klass) { publish(from, index, klass); }
+
+ResolvedField* record_resolution(Class* from, u32 index, Field* field) {
+  auto* resolved = from->loader->make<ResolvedField>();
+  resolved->offset = field->offset;
+  resolved->mirror = field->holder->mirror_root;
+  resolved->field = field;
+  resolved->type = field->type;
+  resolved->is_volatile = field->is(kVolatile);
+  return publish(from, index, resolved);
+}
+
+ResolvedCall* record_resolution(Class* from, u32 index, Class* named, Method* method) {
   auto* call = from->loader->make<ResolvedCall>();
   call->target = dispatch_for(named, method);
   call->argument_slots = method->argument_slots;
   return publish(from, index, call);
 }
-
-}  // namespace
 
 Result<Class*> resolve_class(Thread& thread, Class* from, u32 index) {
   if (auto* known = from->resolved_at<Class>(index)) return known;
@@ -196,13 +211,7 @@ Result<ResolvedField*> resolve_field_instruction(Thread& thread, Method* method,
     auto [name, descriptor] = from->file.member(index);
     Class* named = TRY(resolve_class(thread, from, from->file.member_class(index)));
     Field* field = TRY(resolve_field(thread, from, named, name, descriptor));
-    resolved = from->loader->make<ResolvedField>();
-    resolved->offset = field->offset;
-    resolved->mirror = field->holder->mirror_root;
-    resolved->field = field;
-    resolved->type = field->type;
-    resolved->is_volatile = field->is(kVolatile);
-    resolved = publish(from, index, resolved);
+    resolved = record_resolution(from, index, field);
   }
 
   Field* field = resolved->field;

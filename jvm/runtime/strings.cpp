@@ -4,6 +4,7 @@
 #include <bit>
 #include <vector>
 
+#include "base/mutex.h"
 #include "runtime/allocation.h"
 #include "runtime/known.h"
 
@@ -77,7 +78,7 @@ class InternTable {
     }
   }
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::vector<Entry> entries_;
   size_t count_ = 0;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "base/mutex.h"
 #include "runtime/safepoint.h"
 
 namespace carafe {
@@ -117,7 +118,7 @@ void Thread::answer_requests() {
 
 VmLock::VmLock(Thread& thread, std::mutex& mutex) : mutex_(mutex) {
   DCHECK(thread.safepoints_forbidden == 0);
-  if (mutex.try_lock()) return;
+  if (try_lock_patiently(mutex)) return;
   SafeScope safe(thread);
   mutex.lock();
 }

@@ -4,6 +4,7 @@
 #include "runtime/access.h"
 #include "runtime/class_loading.h"
 #include "runtime/members.h"
+#include "runtime/resolution.h"
 
 namespace carafe::compiler {
 namespace {
@@ -46,17 +47,21 @@ Method* foresee_method(Class* from, Class* named, u32 index) {
   if (lookup_polymorphic_method(named, name) != nullptr) return nullptr;
   Method* method = lookup_method(named, name, descriptor);
   if (method != nullptr && method->is_constructor() && method->holder != named) return nullptr;
-  return named->is_array() && name == "clone" ? method : if_plainly_resolved(method, from, named);
+  if (!named->is_array() || name != "clone") method = if_plainly_resolved(method, from, named);
+  if (method != nullptr) record_resolution(from, index, named, method);
+  return method;
 }
 
 }  // namespace
 
 Class* foresee_class(Class* from, u32 index) {
   if (auto* resolved = from->resolved_at<Class>(index)) return resolved;
-  if (index == from->file.index().this_class) return from;
-  if (from->failures.acquire() != nullptr) return nullptr;
-  Class* klass = find_loaded_class(*from->loader, from->file.class_name(index));
-  return klass != nullptr && can_access_class(from, klass) ? klass : nullptr;
+  bool is_own = index == from->file.index().this_class;
+  if (!is_own && from->failures.acquire() != nullptr) return nullptr;
+  Class* klass = is_own ? from : find_loaded_class(*from->loader, from->file.class_name(index));
+  if (klass == nullptr || !can_access_class(from, klass)) return nullptr;
+  record_resolution(from, index, klass);
+  return klass;
 }
 
 Field* foresee_field(Method* user, u32 index, Op op) {
@@ -67,6 +72,7 @@ Field* foresee_field(Method* user, u32 index, Op op) {
   } else if (Class* named = foresee_class(from, from->file.member_class(index))) {
     auto [name, descriptor] = from->file.member(index);
     field = if_plainly_resolved(lookup_field(named, name, descriptor), from, named);
+    if (field != nullptr) record_resolution(from, index, field);
   }
   bool is_static = op == Op::getstatic || op == Op::putstatic;
   if (field == nullptr || field->is(kStatic) != is_static) return nullptr;
@@ -82,9 +88,9 @@ CallTarget foresee_call(Class* from, u32 index, Op op) {
   Method* method = named != nullptr ? foresee_method(from, named, index) : nullptr;
   if (method == nullptr || method->is(kStatic) != (op == Op::invokestatic)) return {};
   if (op == Op::invokestatic) return {method, 0, nullptr, Dispatch::Direct};
-  if (op != Op::invokespecial) return dispatch_for(named, method);
   auto* resolved = from->resolved_at<ResolvedCall>(index);
-  Method* special = resolved != nullptr ? resolved->special.acquire() : nullptr;
+  if (op != Op::invokespecial) return resolved->target;
+  Method* special = resolved->special.acquire();
   bool needs_no_selection =
       method->is_constructor() || ((named == from || named == from->super) && !method->holder->is_interface());
   if (special == nullptr && needs_no_selection && !method->is(kAbstract)) special = method;

@@ -1,5 +1,5 @@
 // What a constant-pool entry has resolved to, or is sure to once it is reached. Null where resolution might fail, load
-// a class or impose a loader constraint. Nothing here changes the VM or reaches a safepoint.
+// a class or impose a loader constraint. What is sure is recorded as resolved. Nothing here reaches a safepoint.
 #pragma once
 
 #include "classfile/bytecodes.h"

@@ -1,5 +1,6 @@
 #include "cpu/x86_64/adapters.h"
 
+#include "base/mutex.h"
 #include "classfile/descriptor.h"
 #include "cpu/x86_64/macro_assembler.h"
 #include "cpu/x86_64/method_handle_stubs.h"
@@ -111,7 +112,7 @@ CallShape& shape_of(Method& method) {
   }
   name += letter_of(method.result);
 
-  static std::mutex mutex;
+  static Mutex mutex;
   static auto& shapes = *new NameTable<CallShape>;
   std::lock_guard lock(mutex);
   CallShape* shape = shapes.find(name);

@@ -25,6 +25,8 @@ bool is_confined() {
          processor_count() < sysconf(_SC_NPROCESSORS_ONLN);
 }
 
+bool is_error_stream_a_terminal() { return isatty(STDERR_FILENO) != 0; }
+
 i64 process_id() { return getpid(); }
 
 std::string replaced_native_encoding() { return ""; }

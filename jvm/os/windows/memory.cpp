@@ -81,6 +81,9 @@ void discard(Address start, size_t bytes) {
 }
 
 // Large pages need a privilege here, and are never paged out.
+// Windows has no call for it.
+void populate(Address /*start*/, size_t /*bytes*/) {}
+
 void prefer_huge_pages(Address /*start*/, size_t /*bytes*/) {}
 
 u64 available_memory() {

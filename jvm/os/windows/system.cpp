@@ -23,6 +23,8 @@ int load_averages(double* /*averages*/, int /*count*/) { return -1; }
 // The class library asks only on Linux.
 bool is_confined() { return false; }
 
+bool is_error_stream_a_terminal() { return GetFileType(GetStdHandle(STD_ERROR_HANDLE)) == FILE_TYPE_CHAR; }
+
 i64 process_id() { return GetCurrentProcessId(); }
 
 const char* temporary_folder() {
