@@ -105,9 +105,18 @@ Attempt stale(Event reason) {
 }
 
 /// The thread is Running. Gives nothing if every fact holds.
-std::optional<Attempt> replay(Thread& thread, std::span<const Fact> facts, VmOracle& oracle) {
+std::optional<Attempt> replay(Thread& thread, std::span<const Fact> facts, std::span<const StoredFile> files,
+                              VmOracle& oracle) {
   SafeScope as_the_oracle_expects(thread);
+  // A class's file is compared as soon as it has a slot, since later questions name constants by their index in it.
+  auto new_files_match = [&] {
+    for (; !files.empty() && files[0].slot < oracle.slot_count(); files = files.subspan(1)) {
+      if (pointer_at<Class>(oracle.address_at(files[0].slot))->content_hash() != files[0].content_hash) return false;
+    }
+    return true;
+  };
   for (const Fact& fact : facts) {
+    if (!new_files_match()) return stale(Event::CodeOfChangedClass);
     size_t slots = oracle.slot_count();
     if (is_as_good(oracle.answer(fact.query), fact)) continue;
     oracle.forget_slots_from(slots);
@@ -125,7 +134,7 @@ std::optional<Attempt> replay(Thread& thread, std::span<const Fact> facts, VmOra
     bool is_unset = fact.query.question == Question::FieldValue && answer.as<ValueFacts>().is_default();
     return is_unset || answer == Answer() ? Attempt{Outcome::Early} : stale(reason_for_change(fact.query.question));
   }
-  return {};
+  return new_files_match() ? std::nullopt : std::optional(stale(Event::CodeOfChangedClass));
 }
 
 class StoredCode final : public CodeStore {
@@ -149,6 +158,7 @@ class StoredCode final : public CodeStore {
       auto slot = static_cast<u16>(file.klass);
       files.push_back({pointer_at<Class>(oracle.address_at(slot))->content_hash(), slot});
     }
+    std::ranges::sort(files, {}, &StoredFile::slot);
     RecordWriter record;
     record.put(request);
     record.put_all(facts);
@@ -171,11 +181,7 @@ class StoredCode final : public CodeStore {
     auto request = record.get<Request>();
     std::span<const Fact> facts = record.get_all<Fact>();
     VmOracle oracle(thread, method);
-    if (std::optional<Attempt> failed = replay(thread, facts, oracle)) return *failed;
-    for (const StoredFile& file : record.get_all<StoredFile>()) {
-      if (pointer_at<Class>(oracle.address_at(file.slot))->content_hash() != file.content_hash)
-        return stale(Event::CodeOfChangedClass);
-    }
+    if (std::optional<Attempt> failed = replay(thread, facts, record.get_all<StoredFile>(), oracle)) return *failed;
     MachineCode code;
     code.is_loop_entry = record.get<bool>();
     code.is_revocable = record.get<bool>();
