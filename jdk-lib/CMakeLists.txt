@@ -7,3 +7,16 @@ add_custom_command(
   COMMENT "Staging the class library of ${CARAFE_JDK}"
   VERBATIM)
 add_custom_target(stage ALL DEPENDS "${CARAFE_DIST}/release")
+
+# A build for another system cannot run what it makes, so there only the per-user part of the cache serves.
+if(CMAKE_BUILD_TYPE MATCHES "^Rel" AND NOT CMAKE_CROSSCOMPILING AND EXISTS "${CARAFE_JDK}/bin/javac")
+  add_custom_command(
+    OUTPUT "${CARAFE_DIST}/lib/server/shipped.pack"
+    COMMAND "${CMAKE_COMMAND}" "-DDIST=${CARAFE_DIST}" "-DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}/exercise"
+            -P "${CMAKE_CURRENT_SOURCE_DIR}/shipped_cache/fill.cmake"
+    DEPENDS jvm java "${CARAFE_DIST}/release" shipped_cache/fill.cmake shipped_cache/Exercise.java
+    COMMENT "Filling the shipped cache"
+    VERBATIM)
+  add_custom_target(shipped_cache ALL DEPENDS "${CARAFE_DIST}/lib/server/shipped.pack")
+  add_dependencies(shipped_cache stage)
+endif()

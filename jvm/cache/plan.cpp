@@ -170,7 +170,9 @@ class Merger {
 
 void follow_plan(Name program) {
   state.key = Key(Kind::Plan, program);
-  state.earlier = find(*state.key).value_or(Record());
+  std::optional<Record> own = find(*state.key);
+  // The build leaves one with what any program needs to start.
+  state.earlier = own ? *own : find(Key(Kind::Plan, Name("any-program.jar"))).value_or(Record());
   // With one processor there is nobody to be ahead of; and the list of loaded classes should be the program's own.
   if (state.earlier.empty() || os::processor_count() < 2 || flags.print_class_loading) return;
   auto follow = [](void* /*unused*/) {

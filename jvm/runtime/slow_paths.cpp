@@ -102,7 +102,21 @@ bool is_subtype(const Class* klass, const Class* wanted) { return klass->is_subt
 bool try_monitor_enter(Thread* thread, Object* object) { return monitor_try_enter(*thread, object); }
 bool try_monitor_exit(Thread* thread, Object* object) { return carafe::monitor_exit(*thread, object); }
 i32 identity_hash(Thread* thread, Object* object) { return carafe::identity_hash(*thread, object); }
-float float_remainder(float dividend, float divisor) { return std::fmod(dividend, divisor); }
-double double_remainder(double dividend, double divisor) { return std::fmod(dividend, divisor); }
+
+// A remainder is exact, so a float's is the same in double precision.
+float float_remainder(float dividend, float divisor) { return static_cast<float>(double_remainder(dividend, divisor)); }
+
+double double_remainder(double dividend, double divisor) {
+  // Whole numbers are the common case, and `fmod` takes a step for each bit of their quotient.
+  constexpr double kLimit = 0x1p62;
+  if (std::fabs(dividend) < kLimit && std::fabs(divisor) < kLimit) {
+    auto whole_dividend = static_cast<i64>(dividend), whole_divisor = static_cast<i64>(divisor);
+    if (whole_divisor != 0 && static_cast<double>(whole_dividend) == dividend &&
+        static_cast<double>(whole_divisor) == divisor) {
+      return std::copysign(static_cast<double>(whole_dividend % whole_divisor), dividend);
+    }
+  }
+  return std::fmod(dividend, divisor);
+}
 
 }  // namespace carafe::slow_path
