@@ -65,7 +65,8 @@ class Marking {
     size_t bytes = size_of(object, klass);
     marks.mark(address_of(object), bytes < kLargeObjectSize ? bytes : kObjectAlignment);
     for_each_slot(object, klass, [&](HeapRef slot) { trace(slot); });
-    if (klass->layout == Layout::Reference) references_.discover(object, klass->strength);
+    if (klass->layout == Layout::Reference && !references_.discover(object, klass->strength))
+      trace(slot_at(object, special_offsets.referent));
   }
 
   std::vector<HeapRef> unmarked_;
@@ -84,6 +85,7 @@ class Compaction {
     visit_weak_roots(world, false, update);
     for (auto [region, top] : sources_) move_and_update(*region, top);
     for (auto [region, top] : sources_) finish(*region);
+    promotion_regions = {target_};
   }
 
  private:
@@ -102,7 +104,6 @@ class Compaction {
 
   /// Objects slide into the lowest regions that are free or movable, so none ever moves up.
   void plan() {
-    promotion_region = nullptr;
     for (Region& region : pool.all()) {
       if (region.is_large() && region.has_objects() && !marks.is_marked(pointer_at<Object>(region.start())))
         pool.give_back(region);
@@ -134,12 +135,12 @@ class Compaction {
     Address first = 0;
     size_t group_bytes = 0;
     auto place_group = [&] {
-      if (promotion_region == nullptr || promotion_region->top + group_bytes > promotion_region->end()) {
-        promotion_region = pool.take_lowest(Generation::Old);
-        clean_cards(*promotion_region);
+      if (target_ == nullptr || target_->top + group_bytes > target_->end()) {
+        target_ = pool.take_lowest(Generation::Old);
+        clean_cards(*target_);
       }
-      send(first, promotion_region->top);
-      promotion_region->top += std::exchange(group_bytes, 0);
+      send(first, target_->top);
+      target_->top += std::exchange(group_bytes, 0);
     };
     for_each_marked(source, top, [&](Object* object, size_t bytes) {
       if (group_bytes != 0 && &marks.word_of(address_of(object)) != &marks.word_of(first)) place_group();
@@ -175,6 +176,7 @@ class Compaction {
   }
 
   std::vector<std::pair<Region*, Address>> sources_;
+  Region* target_ = nullptr;
 };
 
 }  // namespace

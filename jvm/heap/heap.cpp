@@ -20,7 +20,7 @@ constexpr size_t kFirstEden = 16 * MB / kRegionSize;
 /// Eden may pass this only to keep in proportion with the old generation.
 constexpr size_t kRoomyEden = 64 * MB / kRegionSize;
 constexpr size_t kLargestEden = 256 * MB / kRegionSize;
-constexpr size_t kFirstFullThreshold = 64 * MB / kRegionSize;
+constexpr size_t kFirstFullThreshold = 96 * MB / kRegionSize;
 
 /// Sizes are in regions.
 struct State {
@@ -35,6 +35,8 @@ struct State {
   std::atomic<u64> collections = 0;
   Statistics statistics;
   i64 last_collection_end = 0;
+  YoungOutcome last_young;
+  bool survivors_last = false;
   double time_share = 0;  // of young collections, smoothed
 };
 State state;
@@ -85,6 +87,19 @@ void resize_eden(i64 start, i64 end) {
   if (state.time_share > kGrowAbove) state.eden_limit *= 2;
   if (state.time_share < kShrinkBelow) state.eden_limit -= state.eden_limit / 4;
   state.eden_limit = std::clamp(state.eden_limit, kSmallestEden, std::clamp(pool.used() / 2, kRoomyEden, kLargestEden));
+}
+
+void collect_young_by_history(World& world, bool moves_everything) {
+  constexpr size_t kWorthHelp = 256 * KB, kSample = 256 * KB;
+  const YoungOutcome& last = state.last_young;
+  // Where nearly all that survives one collection survives the next, keeping it young only copies it twice. A little
+  // stays all the same, to tell when that changes.
+  YoungOutcome outcome = collect_young(
+      world, {.survivor_bytes = state.survivors_last ? kSample : state.eden_limit * kRegionSize / 4,
+              .is_parallel = state.collections == 1 || last.kept_young + last.promoted_from_eden > kWorthHelp,
+              .moves_everything = moves_everything});
+  state.survivors_last = last.kept_young >= kSample / 2 && outcome.promoted_survivors > last.kept_young * 4 / 5;
+  state.last_young = outcome;
 }
 
 void set_full_threshold() {
@@ -146,7 +161,7 @@ Collection collect(Collection kind, World& world) {
   state.eden = nullptr;
   state.eden_used = 0;
   if (kind == Collection::Young) {
-    collect_young(world, state.eden_limit * kRegionSize / 4, flags.stress_gc && number % kStressMovesAllEvery == 0);
+    collect_young_by_history(world, flags.stress_gc && number % kStressMovesAllEvery == 0);
     resize_eden(start, os::monotonic_time());
     if (pool.used() > state.full_threshold) kind = Collection::Full;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/flags.h"
+#include "os/paging.h"
 
 namespace carafe::heap {
 namespace {
@@ -16,6 +17,21 @@ Address reserve_highest(size_t bytes) {
     if (os::reserve_at(end - bytes, bytes)) return end - bytes;
   }
   return 0;
+}
+
+void give_pages(size_t region, size_t first) {
+  size_t page = align_down(region, kRegionsPerHugePage);
+  std::span<Region> neighbours(region_table + page, kRegionsPerHugePage);
+  if (region_table[region].has_pages) return;
+  auto is_untouched = [](const Region& other) {
+    return !other.has_pages && !other.is_dirty && other.generation() == Generation::Free;
+  };
+  if ((page - first) * kRegionSize >= os::kSmallPagesFirst && std::ranges::all_of(neighbours, is_untouched) &&
+      os::try_huge_page(page << kRegionShift)) {
+    for (Region& other : neighbours) other.has_pages = true;
+  } else {
+    os::populate(region << kRegionShift, kRegionSize);
+  }
 }
 
 }  // namespace
@@ -32,7 +48,7 @@ bool RegionPool::reserve(size_t wanted_bytes) {
        bytes = align_down(bytes - bytes / 64, os::kHugePageSize)) {
     Address start = reserve_highest(bytes);
     if (start == 0) continue;
-    os::prefer_huge_pages(start, bytes);
+
     first_ = committed_ = next_ = start >> kRegionShift;
     end_ = (start + bytes) >> kRegionShift;
     return true;
@@ -65,8 +81,8 @@ Region* RegionPool::take_at(size_t at, Generation generation, size_t count) {
     if (!os::commit(committed_ << kRegionShift, (wanted - committed_) << kRegionShift)) return nullptr;
     committed_ = wanted;
   }
-  bool has_small_pages = (at + count - first_) * kRegionSize <= os::kSmallPagesFirst;
-  if (has_small_pages && !region_table[at].is_dirty) os::populate(at << kRegionShift, count * kRegionSize);
+  // A large array may never be touched, so its pages are left until it is.
+  if (count == 1 && !region_table[at].is_dirty) give_pages(at, first_);
   std::fill_n(generation_table + at, count, generation);
   while (next_ < end_ && generation_table[next_] != Generation::Free) next_++;
   used_ += count;
@@ -91,9 +107,9 @@ void RegionPool::trim(size_t kept) {
     size_t free = std::ranges::count(page, Generation::Free, &Region::generation);
     if (kept > 0 || free < page.size()) {
       kept -= std::min(kept, free);
-    } else if (std::ranges::any_of(page, &Region::is_dirty)) {
+    } else if (std::ranges::any_of(page, [](const Region& region) { return region.is_dirty || region.has_pages; })) {
       os::discard(page[0].start(), os::kHugePageSize);
-      for (Region& region : page) region.is_dirty = false;
+      for (Region& region : page) region.is_dirty = region.has_pages = false;
     }
   }
 }

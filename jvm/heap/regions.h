@@ -40,7 +40,8 @@ struct Region {
   Address top;           // the end of its objects; for a large one, beyond the region
   Address large_object;  // the start of the large object that it is part of, or 0
   std::atomic<u32> pins;
-  bool is_dirty;  // not known to be all zeros
+  bool is_dirty;   // not known to be all zeros
+  bool has_pages;  // came with a huge page
 };
 
 /// These are indexed by address, not from the heap's start.

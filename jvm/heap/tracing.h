@@ -29,6 +29,11 @@ class MarkBitmap {
     for (; word != &word_of(last); bits = ~u64{0}) *word++ |= bits;
     *word |= bits & (2 * bit_of(last) - 1);
   }
+  /// Marks just the first word, atomically. False if it was marked already.
+  bool try_mark_start(const Object* object) const {
+    u64 bit = bit_of(address_of(object));
+    return (std::atomic_ref(word_of(address_of(object))).fetch_or(bit) & bit) == 0;
+  }
   /// The first marked address from `from` on, or `end`.
   Address next_marked(Address from, Address end) const {
     if (from >= end) return end;
@@ -58,20 +63,25 @@ class ReferenceProcessor {
  public:
   ReferenceProcessor(Tracer& tracer, bool clears_soft) : tracer_(tracer), clears_soft_(clears_soft) {}
 
-  void discover(Object* reference, ReferenceStrength strength) {
+  /// False if the caller must trace the referent as it does any other slot.
+  [[nodiscard]] bool discover(Object* reference, ReferenceStrength strength) {
     HeapRef& referent = slot_at(reference, special_offsets.referent);
-    if (referent.bits == 0) return;
+
     // A FinalReference keeps its referent from the time that it is enqueued, which its `next` records.
     bool is_strong = strength == ReferenceStrength::Strong || (strength == ReferenceStrength::Soft && !clears_soft_) ||
                      (strength == ReferenceStrength::Final &&
                       (is_reviving_ || slot_at(reference, special_offsets.reference_next).bits != 0));
-    if (is_strong || tracer_.is_reached(referent.get())) {
-      tracer_.trace(referent);
-    } else {
-      (strength == ReferenceStrength::Final     ? final_
-       : strength == ReferenceStrength::Phantom ? phantom_
-                                                : weak_)
-          .push_back(reference);
+    if (referent.bits == 0 || is_strong || tracer_.is_reached(referent.get())) return false;
+    (strength == ReferenceStrength::Final     ? final_
+     : strength == ReferenceStrength::Phantom ? phantom_
+                                              : weak_)
+        .push_back(reference);
+    return true;
+  }
+
+  void take_over(const ReferenceProcessor& other) {
+    for (auto list : {&ReferenceProcessor::weak_, &ReferenceProcessor::final_, &ReferenceProcessor::phantom_}) {
+      (this->*list).insert((this->*list).end(), (other.*list).begin(), (other.*list).end());
     }
   }
 
@@ -144,12 +154,24 @@ void visit_weak_roots(World& world, bool young_only, Function function) {
   world.visit_weak_roots(visitor, young_only);
 }
 
-/// The old region that promoted objects go to next; may be null.
-inline Region* promotion_region;
+/// For each worker, the old region that it promotes into next; may be null.
+inline std::vector<Region*>& promotion_regions = *new std::vector<Region*>;
 
-/// Copies what is alive in the young regions; with `everything`, in the old ones too. Up to `survivor_bytes` of what
-/// was in eden stays young. Returns the bytes copied.
-size_t collect_young(World& world, size_t survivor_bytes, bool everything);
+struct YoungPlan {
+  size_t survivor_bytes;  // how much of what was in eden may stay young
+  bool is_parallel;
+  bool moves_everything;  // the old generation too
+};
+
+/// In bytes.
+struct YoungOutcome {
+  size_t kept_young = 0;
+  size_t promoted_from_eden = 0;
+  size_t promoted_survivors = 0;
+};
+
+/// Copies what is alive in the young regions.
+YoungOutcome collect_young(World& world, const YoungPlan& plan);
 
 bool initialize_compaction();
 /// Marks the whole heap and slides what is alive downward. All of it is old afterwards.

@@ -5,6 +5,7 @@
 #include "base/check.h"
 #include "base/mutex.h"
 #include "os/memory.h"
+#include "os/paging.h"
 
 namespace carafe::low_memory {
 namespace {
@@ -23,7 +24,7 @@ Space& space = *new Space;
 bool initialize() {
   if (space.start != 0) return true;
   space.start = space.top = space.committed = os::reserve_low(kReserved);
-  if (space.start != 0) os::prefer_huge_pages(space.start, kReserved);
+
   return space.start != 0;
 }
 
@@ -37,7 +38,8 @@ void* take(size_t bytes) {
     if (space.committed + more > space.start + kReserved || !os::commit(space.committed, more)) {
       fatal("out of memory for class metadata, with %zu MB in use", used() / MB);
     }
-    if (has_small_pages) os::populate(space.committed, more);
+    if (has_small_pages || more != os::kHugePageSize || !os::try_huge_page(space.committed))
+      os::populate(space.committed, more);
     space.committed += more;
   }
   return pointer_at<void>(std::exchange(space.top, space.top + bytes));

@@ -26,11 +26,6 @@ bool commit(Address start, size_t bytes, Access access = Access::Data);
 bool commit_sparse(Address start, size_t bytes);
 /// Gives the pages back. The range stays committed, and reads as zeros.
 void discard(Address start, size_t bytes);
-/// For all of a growing range but its start, since a short program would pay for more than it uses.
-void prefer_huge_pages(Address start, size_t bytes);
-constexpr size_t kSmallPagesFirst = 4 * MB;
-/// Faults committed pages in together, which is quicker than one by one.
-void populate(Address start, size_t bytes);
 
 /// The machine's memory, or the container's limit if that is lower.
 u64 available_memory();

@@ -5,6 +5,7 @@
 
 #include "base/mutex.h"
 #include "os/memory.h"
+#include "os/paging.h"
 #include "runtime/thread.h"
 
 namespace carafe {
@@ -33,6 +34,7 @@ Address take(size_t bytes) {
   if (top + bytes > committed) {
     size_t more = align_up(top + bytes - committed, os::kHugePageSize);
     if (committed + more > base + kReserved || !os::commit(committed, more, os::Access::Code)) return 0;
+    if (committed >= base + os::kSmallPagesFirst) os::try_huge_page(committed);
     committed += more;
   }
   return std::exchange(top, top + bytes);
@@ -46,7 +48,7 @@ bool initialize() {
   Address table = os::reserve(kTableBytes);
   owners = pointer_at<Code*>(table);
   if (base == 0 || table == 0) return false;
-  os::prefer_huge_pages(base, kReserved);
+
   return os::commit_sparse(table, kTableBytes);
 }
 

@@ -49,12 +49,6 @@ bool commit_sparse(Address start, size_t bytes) { return commit(start, bytes); }
 
 void discard(Address start, size_t bytes) { madvise(pointer_at<void>(start), bytes, MADV_DONTNEED); }
 
-void prefer_huge_pages(Address start, size_t bytes) {
-  madvise(pointer_at<void>(start + kSmallPagesFirst), bytes - kSmallPagesFirst, MADV_HUGEPAGE);
-}
-
-void populate(Address start, size_t bytes) { madvise(pointer_at<void>(start), bytes, MADV_POPULATE_WRITE); }
-
 u64 available_memory() {
   u64 physical = static_cast<u64>(sysconf(_SC_PHYS_PAGES)) * static_cast<u64>(sysconf(_SC_PAGESIZE));
   return std::min(

@@ -80,12 +80,6 @@ void discard(Address start, size_t bytes) {
   if (!commit(start, bytes)) fatal("out of memory: the system took back %zu KB of the heap", bytes / KB);
 }
 
-// Large pages need a privilege here, and are never paged out.
-// Windows has no call for it.
-void populate(Address /*start*/, size_t /*bytes*/) {}
-
-void prefer_huge_pages(Address /*start*/, size_t /*bytes*/) {}
-
 u64 available_memory() {
   MEMORYSTATUSEX status = {};
   status.dwLength = sizeof status;
