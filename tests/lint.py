@@ -19,7 +19,7 @@ INCLUDE = re.compile(r'^\s*#\s*include\s*(["<])([^">]+)', re.MULTILINE)
 PORTABLE_HEADER = re.compile(
     r"(?!csignal)\w+|(asmjit|Poco)/.*|(jni|jvmti|classfile_constants|ffi|zip|zlib|xxhash|mimalloc[\w-]*|\w+intrin|cpuid)\.h"
 )
-OS_FOLDERS = ("jvm/os/", "launcher/posix/", "launcher/windows/")
+OS_FOLDERS = ("jvm/os/", "launcher/posix/", "launcher/windows/", "tools/posix/", "tools/windows/")
 # The behaviour cases do these on purpose.
 PROVOKED = "divzero fallthrough finally removal deprecation restricted serial try auxiliaryclass missing-explicit-ctor"
 
@@ -55,6 +55,8 @@ def javac_commands(files: list[Path], jdk: Path, scratch: Path) -> Iterator[Comm
     programs: dict[Path, list[Path]] = defaultdict(list)
     for file in files:
         case = next((folder for folder in file.parents if (folder / "run.sh").exists()), None)
+        if "src/main/java" in file.as_posix():  # Maven compiles it, with its dependencies and the same checks.
+            continue
         # A case's after/ holds second versions of its classes.
         sources = [path for path in case.rglob("*.java") if "after" not in path.parts] if case else [file]
         programs[case or file.parent] += sources
