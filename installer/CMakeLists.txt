@@ -5,7 +5,7 @@ endif()
 
 install(DIRECTORY "${CARAFE_DIST}/" DESTINATION . USE_SOURCE_PERMISSIONS
         REGEX "/dist/(bin/([a-z]+(\\.exe)?|server)|lib/server)$" EXCLUDE)
-install(TARGETS java DESTINATION bin)
+install(TARGETS java carafe DESTINATION bin)
 install(TARGETS jvm LIBRARY DESTINATION lib/server RUNTIME DESTINATION bin/server)
 install(CODE "set(tools \"${CARAFE_TOOLS}\")\nset(java $<TARGET_FILE_NAME:java>)")
 install(CODE [[
@@ -38,7 +38,7 @@ if(WIN32)
   add_executable(register windows/register.cpp)
   target_link_options(register PRIVATE -municode -s)
 else()
-  install(FILES linux/java.1 DESTINATION man/man1)
+  install(FILES linux/java.1 linux/carafe.1 DESTINATION man/man1)
   foreach(tool IN LISTS CARAFE_TOOLS)
     install(FILES "${CARAFE_JDK}/man/man1/${tool}.1" DESTINATION man/man1 OPTIONAL)
   endforeach()
