@@ -99,6 +99,8 @@ class ClassPath {
     origins_.insert(new Origin{std::string(package), entry});
   }
 
+  std::atomic<bool> has_unnamed_package = false;
+
  private:
   struct Origin {
     std::string name;
@@ -190,16 +192,41 @@ Result<bool> define_package(Thread& thread, Loader& loader, Name name, RecordRea
   return false;
 }
 
+/// Tells the loader that the class's package is unsigned, so that it refuses signed classes in it later. Throws as the
+/// loader does if the package has signed classes already.
+Result<void> note_unsigned(Thread& thread, Loader& loader, Name class_name) {
+  Method* check =
+      known::class_loader_class->find_method("checkCerts", "(Ljava/lang/String;Ljava/security/CodeSource;)V");
+  Handle<> name = thread.handle(TRY(make_string(thread, dotted(class_name))));
+  TRY(call_method(thread, check, {thread.handle(loader.object()), name, Handle<>()}));
+  return {};
+}
+
+/// It has no attributes and cannot be sealed, so all entries share it.
+Result<void> define_unnamed_package(Thread& thread, Loader& loader, Name class_name) {
+  TRY(note_unsigned(thread, loader, class_name));
+  Method* note = known::class_loader_class->find_method(
+      "getNamedPackage", "(Ljava/lang/String;Ljava/lang/Module;)Ljava/lang/NamedPackage;");
+  Handle<> name = thread.handle(TRY(make_string(thread, Name())));
+  Handle<> module = thread.handle(LibraryField<>("unnamedModule").get(loader.object()));
+  TRY(call_method(thread, note, {thread.handle(loader.object()), name, module}));
+  ClassPath::get().has_unnamed_package = true;
+  return {};
+}
+
 /// Has the library make what it would have made for the first class of a jar, and of a package.
-Result<bool> prepare(Thread& thread, Loader& loader, size_t position, Name package) {
+Result<bool> prepare(Thread& thread, Loader& loader, size_t position, Name class_name) {
+  Name package = package_of(class_name);
   ClassPath& path = ClassPath::get();
   ClassPath::Entry& entry = path.at(position);
   if (entry_urls(loader).empty()) return false;
   Handle<> url = thread.handle(entry_urls(loader)[position].get());
   if (entry.domain == nullptr) entry.domain = TRY(protection_domain_of(thread, loader, url));
+  if (package.empty() && !path.has_unnamed_package) TRY(define_unnamed_package(thread, loader, class_name));
   if (package.empty() || path.origin_of(package)) return true;
   std::optional<cache::Record> stored = cache::find(Key(Kind::JarPackage, entry.identity, package));
   if (!stored || !TRY(define_package(thread, loader, package, RecordReader(*stored), url))) return false;
+  TRY(note_unsigned(thread, loader, class_name));
   path.claim(package, position);
   return true;
 }
@@ -220,9 +247,12 @@ Result<Class*> load_from_stored_jar(Thread& thread, Loader& loader, Name name) {
 
   ClassPath::Entry& entry = path.at(position);
   Name package = package_of(name);
-  auto is_ready = [&] { return entry.domain != nullptr && (package.empty() || path.origin_of(package) == position); };
+  auto is_ready = [&] {
+    return entry.domain != nullptr &&
+           (package.empty() ? path.has_unnamed_package.load() : path.origin_of(package) == position);
+  };
   if (!is_ready()) {
-    if (thread.avoids_java || !TRY(prepare(thread, loader, position, package)) || !is_ready()) return nullptr;
+    if (thread.avoids_java || !TRY(prepare(thread, loader, position, name)) || !is_ready()) return nullptr;
     cache::retry_plan(loader);
   }
   cache::count(cache::Event::ClassReused);

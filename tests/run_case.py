@@ -4,6 +4,7 @@ A case is a folder cases/GROUP/NAME. Its run.sh runs in a scratch copy of the fo
   JAVA       the launcher under test, and JAVA_HOME its distribution
   LIBJVM     the VM's library in that distribution
   JDK        the reference JDK, for building inputs
+  CASES      the folder of all cases
   Check.java the shared helper, if the case's sources use it
 Its expected.txt is written by `./dev record FOLDER`. A line `# Modes: ...` in run.sh lists the modes to test; without
 one they are default, interpreted and compiled.
@@ -82,7 +83,7 @@ def outcome(case: Path, mode: str, dist: Path, jdk: Path) -> str:
             shutil.copy(CASES / "Check.java", work)
         env = {key: value for key, value in os.environ.items() if key not in OPTION_VARIABLES}
         env.update(JAVA=str(java), JAVA_HOME=str(home), JDK=str(jdk), CARAFE_CACHE=str(scratch / "cache"))
-        env.update(LC_ALL="C.UTF-8", LIBJVM=str(home / "lib/server/libjvm.so"))
+        env.update(LC_ALL="C.UTF-8", LIBJVM=str(home / "lib/server/libjvm.so"), CASES=str(CASES))
         if is_for_windows(dist):
             env.update(PATH=f"{WINDOWS}:{env['PATH']}", LIBJVM=str(home / "bin/server/jvm.dll"))
         with subprocess.Popen(

@@ -99,6 +99,17 @@ Event reason_for_change(Question question) {
   return is_value ? Event::CodeOfChangedValue : Event::CodeOfChangedClass;
 }
 
+/// Whether a question that has no answer now may get one as the program goes on.
+bool may_get_answer(Query query, const VmOracle& oracle) {
+  auto* klass = pointer_at<Class>(oracle.address_at(query.slot));
+  switch (query.question) {
+    case Question::OnlyTarget: return klass->is(kAbstract);
+    case Question::OnlyImplementor: return klass->implementor.acquire() == nullptr;
+    case Question::HasNoFinalizers: return false;
+    default: return true;
+  }
+}
+
 Attempt stale(Event reason) {
   count(reason);
   return {Outcome::Stale};
@@ -132,7 +143,8 @@ std::optional<Attempt> replay(Thread& thread, std::span<const Fact> facts, std::
     Answer answer = oracle.answer(fact.query);
     if (is_as_good(answer, fact)) continue;
     bool is_unset = fact.query.question == Question::FieldValue && answer.as<ValueFacts>().is_default();
-    return is_unset || answer == Answer() ? Attempt{Outcome::Early} : stale(reason_for_change(fact.query.question));
+    bool is_early = is_unset || (answer == Answer() && may_get_answer(fact.query, oracle));
+    return is_early ? Attempt{Outcome::Early} : stale(reason_for_change(fact.query.question));
   }
   return new_files_match() ? std::nullopt : std::optional(stale(Event::CodeOfChangedClass));
 }

@@ -1,0 +1,26 @@
+# Each kind of fact that compiled code rests on changes between two runs, while the class that holds the code does not.
+# Modes: default
+. "$CASES/cache/support.sh"
+"$JDK/bin/javac" -d main ./*.java before/Library.java && "$JDK/bin/javac" -Xlint:-removal -d changed after/Library.java || exit 1 
+rm changed/Gone.class
+run() { java -cp "$1" -Dsecond="$2" Main; }
+again() { run "$@" | diff "$1-$2" -; }
+# The library rewrites a method handle as it gets hot, so the three probes that call one may be compiled again.
+compiles_little() { java -XX:+PrintCompilation -cp main Main >compiled && (($(grep -cF Main::lambda compiled) <= 3)); }
+
+run main false | tee main-false
+again main false
+check "code was reused" counted "compiled methods reused"
+check "the probes' code is stored" compiles_little
+
+echo "== other values and subclasses"
+run main true | tee main-true | diff main-false - | grep '^>'
+check "the changes were seen" counted "because a constant" "because other subclasses"
+again main true
+again main false
+
+echo "== other classes"
+run changed:main false | tee changed:main-false | diff main-false - | grep '^>'
+check "the changes were seen" counted "because a class"
+again changed:main false
+again main false
