@@ -6,6 +6,7 @@
 #include "classfile/class_writer.h"
 #include "classfile/descriptor.h"
 #include "jdk-lib/call_sites/call_sites.h"
+#include "runtime/access.h"
 #include "runtime/class_loading.h"
 #include "runtime/initialization.h"
 
@@ -97,9 +98,9 @@ Result<LinkedCall> link_concatenation(Thread& thread, const CallSiteConstant& si
   std::string erased = "(";
   for (Name parameter : Parameters(site.descriptor)) {
     Type type = type_of(parameter[0]);
-    // javac turns anything else into a string first. Another class might fail to load, which is the library's to
-    // report.
-    if (type == Type::Reference && !parameter.starts_with("Ljava/lang/")) return LinkedCall();
+    // A class that fails to load, or is out of the caller's reach, is the library's to report.
+    if (type == Type::Reference && !can_access_class(site.from, TRY(load_type(thread, *site.from->loader, parameter))))
+      return LinkedCall();
     erased += type == Type::Reference                     ? "Ljava/lang/Object;"
               : type == Type::Byte || type == Type::Short ? "I"
                                                           : parameter;

@@ -233,7 +233,7 @@ class Reader {
   Outcome set_module_property(Name property) {
     if (property == "jdk.module.patch.") {
       size_t equals = value_.find('=');
-      if (equals == Name::npos) return Failure{std::string("Missing '=' after module name")};
+      if (equals == Name::npos) return Failure{concat("Missing '=' after module name: ", option_)};
       settings_.patched_modules.emplace_back(value_.substr(0, equals), value_.substr(equals + 1));
     }
     settings_.properties.emplace_back(property.ends_with('.') ? concat(property, counts_[property]++) : property,

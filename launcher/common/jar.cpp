@@ -65,7 +65,9 @@ JarInfo inspect_jar(const std::string& path) {
   if (!archive) {
     zip_error_t error;
     zip_error_init_with_code(&error, code);
-    info.archive_fault = zip_error_strerror(&error);
+    info.archive_fault = code == ZIP_ER_NOZIP       ? "it is not a zip archive, or its end is missing or damaged"
+                         : code == ZIP_ER_OPNOTSUPP ? "it is a folder or a device, not a file"
+                                                    : zip_error_strerror(&error);
     zip_error_fini(&error);
   } else if (auto manifest = read_entry(archive.get(), "META-INF/MANIFEST.MF", ZIP_FL_NOCASE)) {
     read_manifest(*manifest, info);
