@@ -27,7 +27,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from jobs import JOBS, Arguments, Supplies
+from jobs import INPUTS, JOBS, Arguments, Supplies
 from results import OURS, QUANTITIES, THEIRS, Results, chart, print_tables
 
 UNTRAINED = {"hotspot": [], "c1": ["-Xshare:off", "-XX:TieredStopAtLevel=1"]}
@@ -85,11 +85,14 @@ class Trial:
 
 def trained(trial: Trial, job: str, java: Arguments, supplies: Supplies) -> Arguments:
     """HotSpot's command with an AOT cache. It fails if it cannot use the cache, and so is never measured without."""
-    digest = hashlib.sha256(repr([java, trial.arguments]).encode()).hexdigest()[:8]
+    # All checkouts share it, for as long as the command and the inputs are the same.
+    digest = hashlib.sha256(repr([java, trial.arguments]).replace(str(INPUTS), "").encode()).hexdigest()[:8]
+    inputs = [word for word in trial.arguments if isinstance(word, Path) and word.is_relative_to(INPUTS)]
     folder = supplies.once(
         f"trained/{job}-{digest}",
         lambda folder: trial.run([*java, f"-XX:AOTCacheOutput={folder}/job.aot"]),
         supplies.jdk / "release",
+        *inputs,
     )
     return [*java, "-XX:AOTMode=on", f"-XX:AOTCache={folder}/job.aot"]
 

@@ -26,6 +26,8 @@ void print_frames(std::FILE* out, const Thread& thread) {
 void report_fault(const os::Fault& fault) {
   std::fprintf(stderr, "Carafe stopped on the fatal signal SIG%s, at pc %p and address %p\n", fault.name,
                pointer_at<void>(fault.pc), pointer_at<void>(fault.address));
+  if (Name(fault.name) == "BUS")
+    std::fputs("A file may have been cut short while it was mapped into memory.\n", stderr);
   Thread* thread = Thread::current();
   if (thread == nullptr) return;
   if (fault.pc - code_space::base < code_space::used()) {

@@ -105,6 +105,8 @@ bool may_get_answer(Query query, const VmOracle& oracle) {
   switch (query.question) {
     case Question::OnlyTarget: return klass->is(kAbstract);
     case Question::OnlyImplementor: return klass->implementor.acquire() == nullptr;
+    case Question::Cpu:
+    case Question::IsSubtype:
     case Question::HasNoFinalizers: return false;
     default: return true;
   }

@@ -67,6 +67,13 @@ void expand_class_paths(Words& arguments) {
   }
 }
 
+/// By default jshell runs snippets in a second VM, through the debugger's agent, and this VM loads no agents.
+void run_snippets_locally(Words& arguments) {
+  // jshell takes any unambiguous start of an option's name, after one hyphen or two.
+  auto chooses = [](const std::string& word) { return word.starts_with("--exe") || word.starts_with("-exe"); };
+  if (std::ranges::none_of(arguments, chooses)) arguments.insert(arguments.begin(), "--execution=local");
+}
+
 }  // namespace
 
 std::optional<Words> tool_command(const std::string& name, const std::string& home, const Words& arguments) {
@@ -90,6 +97,7 @@ std::optional<Words> tool_command(const std::string& name, const std::string& ho
     }
   }
   if (tool->expands_class_path) expand_class_paths(own);
+  if (name == "jshell") run_snippets_locally(own);
   command.insert(command.end(), {"-m", tool->main});
   command.insert(command.end(), own.begin(), own.end());
   return command;

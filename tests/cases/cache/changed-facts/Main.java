@@ -100,6 +100,7 @@ public class Main {
         probe("CallAt, virtual", () -> tables[0].value() * 10 + tables[1].value());
         probe("CallAt, interface", () -> slots[0].value() * 10 + slots[1].value());
         probe("CallSiteAt, method reference", () -> ((IntSupplier) Referred::value).getAsInt());
+        probe("FieldAt, in an inlined class whose constants are gone", () -> Pool.sum());
         probe("HasNoFinalizers", () -> new Mortal() != null);
         System.gc();
         // The last few may still be on the stack.

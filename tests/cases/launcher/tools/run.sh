@@ -12,5 +12,7 @@ rm Part.java
 "$bin/javac" -cp 'lib/*' -d one User.java && "$JAVA" -cp 'one:lib/*' User
 CLASSPATH='lib/*' "$bin/javac" -d two User.java && cmp one/User.class two/User.class
 JDK_JAVA_OPTIONS=-unknown "$bin/javap" -cp lib/part.jar Part
+printf 'System.out.println(7 * 6)\n/exit\n' >snippets
+mkdir -p .java/.userPrefs && "$bin/jshell" -J-Djava.util.prefs.userRoot=. snippets
 "$bin/javac" -J User.java
 echo "status $?"

@@ -1,4 +1,5 @@
 # Members, annotations, records, nests, arrays, and calls with and without method handles.
+# Modes: default interpreted compiled stress
 set -e
 "$JDK/bin/javac" -parameters -d out ./*.java
 "$JAVA" -cp out Main

@@ -25,3 +25,4 @@ class Mortal {
     static boolean isFinalizable() { return true; }
     @Override protected void finalize() { FINALIZED.release(); }
 }
+class Pool { static int sum() { return 0; } }

@@ -19,3 +19,4 @@ class SlotsA implements Slots { public int value() { return 1; } }
 class SlotsB implements Slots { public int value() { return 2; } }
 class Referred { static int value() { return 1; } }
 class Mortal { static final java.util.concurrent.Semaphore FINALIZED = new java.util.concurrent.Semaphore(0); static boolean isFinalizable() { return false; } }
+class Pool { static int a = 1, b = 2; static int sum() { return a + b + Referred.value() + "text".length(); } }
