@@ -39,7 +39,7 @@ Result<Root> domain_of(Thread& thread, Module& module) {
     std::lock_guard lock(mutex);
     module_domains[&module] = domain;
   }
-  cache::retry_plan(*application);
+  cache::follow_plan(application);
   return domain;
 }
 
@@ -62,7 +62,7 @@ void start_loading_directly() {
   };
   platform = loader_in("PLATFORM_LOADER");
   application = loader_in("APP_LOADER");
-  cache::retry_plan(*application);
+  cache::follow_plan(application);
 }
 
 Result<Class*> load_directly(Thread& thread, Loader& loader, Name name) {

@@ -253,7 +253,7 @@ Result<Class*> load_from_stored_jar(Thread& thread, Loader& loader, Name name) {
   };
   if (!is_ready()) {
     if (thread.avoids_java || !TRY(prepare(thread, loader, position, name)) || !is_ready()) return nullptr;
-    cache::retry_plan(loader);
+    cache::follow_plan(&loader);
   }
   cache::count(cache::Event::ClassReused);
   FoundClass found;

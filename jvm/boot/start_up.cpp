@@ -41,10 +41,10 @@ void generate_code() {
   if (flags.highest_level != 0) hooks.compiler = start_compiler();
 }
 
-Result<void> start_java(Thread& thread, Name program) {
+Result<void> start_java(Thread& thread) {
   TRY(known::load(thread));
   TRY(prepare_for_exhaustion(thread));
-  cache::follow_plan(program);
+  cache::follow_plan(nullptr);
   TRY(jdk::start(thread));
   compiler::start_up_ended = initialization_clock();
   return {};
@@ -65,8 +65,7 @@ std::string program_name(const jdk::Settings& settings) {
 Outcome start(jdk::Settings settings) {
   TRY(reserve_memory());
   settings.home = os::installation_folder();
-  std::string program = program_name(settings);
-  cache::start(settings.home, program);
+  cache::start(settings.home, program_name(settings));
   generate_code();
   TRY(jdk::open(std::move(settings)));
   on_thread_start = [](Thread& thread) { thread.jni_functions = jni_function_table(); };
@@ -74,7 +73,7 @@ Outcome start(jdk::Settings settings) {
 
   Thread& thread = Thread::attach();
   on_thread_start(thread);
-  if (start_java(thread, program).ok()) return {};
+  if (start_java(thread).ok()) return {};
   return Failure{describe_exception(thread.take_exception())};
 }
 

@@ -5,6 +5,7 @@
 #include "cache/statistics.h"
 #include "cache/store.h"
 #include "cache/stored_code.h"
+#include "interpreter/interpreter.h"
 #include "model/class.h"
 #include "runtime/hooks.h"
 
@@ -20,6 +21,7 @@ Key verification_key(Class* klass) { return Key(Kind::Verification, klass->conte
 
 void start(const std::string& home, Name program) {
   open(home, program);
+  read_plan(program);
   hooks.find_verification = [](Class* klass) {
     std::optional<Record> questions = is_worth_storing(klass) ? find(verification_key(klass)) : std::nullopt;
     if (questions) count(Event::VerificationReused);
@@ -29,6 +31,7 @@ void start(const std::string& home, Name program) {
     if (is_worth_storing(klass) && is_writable()) add(verification_key(klass), questions);
   };
 
+  if (is_writable()) interpreter::on_resolution = plan_resolution;
   hooks.before_exit = [] {
     store_plan();
     close();

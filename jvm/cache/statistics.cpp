@@ -5,7 +5,7 @@
 namespace carafe::cache {
 namespace {
 
-std::atomic<u32> counters[static_cast<size_t>(Event::Count)];
+alignas(64) std::atomic<u32> counters[static_cast<size_t>(Event::Count)];
 
 }  // namespace
 

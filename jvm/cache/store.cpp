@@ -69,6 +69,11 @@ bool is_open() { return !store.path.empty(); }
 
 bool is_writable() { return store.is_writable; }
 
+bool has_additions() {
+  std::lock_guard lock(store.mutex);
+  return !store.added.empty();
+}
+
 std::optional<Record> find(Key key) {
   std::optional<Record> record = store.own.find(key.value());
   return record ? record : store.shipped.find(key.value());

@@ -45,6 +45,9 @@ bool is_open();
 /// Whether `add` is of any use.
 bool is_writable();
 
+/// Whether this run has added anything.
+bool has_additions();
+
 std::optional<Record> find(Key key);
 /// Whether it is stored, or has been added in this run.
 bool has(Key key);

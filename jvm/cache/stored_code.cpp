@@ -122,14 +122,17 @@ std::optional<Attempt> replay(Thread& thread, std::span<const Fact> facts, std::
                               VmOracle& oracle) {
   SafeScope as_the_oracle_expects(thread);
   // A class's file is compared as soon as it has a slot, since later questions name constants by their index in it.
-  auto new_files_match = [&] {
+  auto compare_new_files = [&]() -> std::optional<Attempt> {
     for (; !files.empty() && files[0].slot < oracle.slot_count(); files = files.subspan(1)) {
-      if (pointer_at<Class>(oracle.address_at(files[0].slot))->content_hash() != files[0].content_hash) return false;
+      auto* klass = pointer_at<Class>(oracle.address_at(files[0].slot));
+      // A method handle moves on to other hidden classes as it is used.
+      if (klass->content_hash() != files[0].content_hash)
+        return klass->is_hidden ? Attempt{Outcome::Early} : stale(Event::CodeOfChangedClass);
     }
-    return true;
+    return {};
   };
   for (const Fact& fact : facts) {
-    if (!new_files_match()) return stale(Event::CodeOfChangedClass);
+    if (std::optional<Attempt> failed = compare_new_files()) return failed;
     size_t slots = oracle.slot_count();
     if (is_as_good(oracle.answer(fact.query), fact)) continue;
     oracle.forget_slots_from(slots);
@@ -148,7 +151,7 @@ std::optional<Attempt> replay(Thread& thread, std::span<const Fact> facts, std::
     bool is_early = is_unset || (answer == Answer() && may_get_answer(fact.query, oracle));
     return is_early ? Attempt{Outcome::Early} : stale(reason_for_change(fact.query.question));
   }
-  return new_files_match() ? std::nullopt : std::optional(stale(Event::CodeOfChangedClass));
+  return compare_new_files();
 }
 
 class StoredCode final : public CodeStore {

@@ -306,7 +306,7 @@ void Generator::invoke() {
     jmp(noted);
   };
 
-  load_member(offsetof(ResolvedCall, ready), reinterpret_cast<void*>(resolve_call));
+  load_member(offsetof(ResolvedCall, ready));
   mov(kKept, rax);
   if (op_ != Op::invokestatic && op_ != Op::invokedynamic) {
     movzx(ecx, FIELD(rax, ResolvedCall, argument_slots));

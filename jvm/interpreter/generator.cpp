@@ -162,15 +162,15 @@ void Generator::load_loadable() {
   mov(eax, dword_ptr(kResolved, rsi, 2));
   test(eax, eax);
   jz(out_of_line([this] {
-    call_vm(resolve_loadable);
+    call_vm(resolve);
     next(0);
   }));
 }
 
-void Generator::load_member(size_t ready_offset, const void* resolve) {
+void Generator::load_member(size_t ready_offset) {
   Label ready = newLabel();
   Label slow = out_of_line([=, this] {
-    call_vm_at(resolve);
+    call_vm(resolve);
     jmp(ready);
   });
   load_u16(rax);

@@ -49,7 +49,7 @@ class Generator : MacroAssembler {
   /// The resolved entry of the instruction's constant, in rax. Resolves a class or loadable constant if need be.
   void load_loadable();
   /// The ResolvedField or ResolvedCall, ready for this instruction, in rax.
-  void load_member(size_t ready_offset, const void* resolve);
+  void load_member(size_t ready_offset);
   static x86::Mem slot(int from_top, u32 bytes = 8) { return x86::ptr(x86::rsp, 8 * from_top, bytes); }
 
   // value_templates.cpp

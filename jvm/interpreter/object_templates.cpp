@@ -1,6 +1,6 @@
 // Arrays, fields, allocation, type checks and monitors.
 #include "interpreter/generator.h"
-#include "interpreter/support.h"
+
 #include "runtime/known.h"
 #include "runtime/slow_paths.h"
 
@@ -108,7 +108,7 @@ void Generator::for_each_field_type(Gp resolved, const std::function<void(Type)>
 void Generator::field_access() {
   bool is_static = op_ == Op::getstatic || op_ == Op::putstatic;
   bool is_store = op_ == Op::putstatic || op_ == Op::putfield;
-  load_member(offsetof(ResolvedField, ready), reinterpret_cast<void*>(resolve_field));
+  load_member(offsetof(ResolvedField, ready));
   mov(esi, FIELD(rax, ResolvedField, offset));
   if (is_static) {
     mov(edi, FIELD(rax, ResolvedField, mirror));

@@ -9,7 +9,9 @@
 #include "runtime/hooks.h"
 #include "runtime/monitors.h"
 #include "runtime/resolution.h"
-#include "runtime/slow_paths.h"
+
+#include "classfile/bytecodes.h"
+#include "interpreter/interpreter.h"
 
 namespace carafe::interpreter {
 namespace {
@@ -159,23 +161,13 @@ void release_monitors(Thread* thread) {
   if (!release_all(*thread, InterpretedFrame(thread))) raise_not_owner(*thread);
 }
 
-void resolve_loadable(Thread* thread, u32 index) {
-  Class* from = InterpretedFrame(thread).method().holder;
-  if (from->file.tag(index) == Tag::Class) {
-    slow_path::resolve_class(thread, from, index);
-  } else {
-    slow_path::resolve_constant(thread, from, index);
-  }
-}
-
-ResolvedField* resolve_field(Thread* thread) {
+void* resolve(Thread* thread) {
   InterpretedFrame frame(thread);
-  return slow_path::resolve_field(thread, &frame.method(), frame.bci());
-}
-
-ResolvedCall* resolve_call(Thread* thread) {
-  InterpretedFrame frame(thread);
-  return slow_path::resolve_call(thread, &frame.method(), frame.bci());
+  Method& method = frame.method();
+  u16 index = Instruction({method.bytecode, method.info->code_length}, frame.bci()).constant();
+  if (on_resolution != nullptr && method.holder->resolved_at<void>(index) == nullptr)
+    on_resolution(method, frame.bci());
+  return resolve_instruction(*thread, &method, frame.bci()).value_or(nullptr);
 }
 
 }  // namespace carafe::interpreter

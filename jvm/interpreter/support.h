@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/class.h"
-#include "model/resolved.h"
+
 #include "runtime/frames.h"
 
 namespace carafe::interpreter {
@@ -27,9 +27,7 @@ Object* find_handler(Thread* thread, Object* exception);
 /// Before a return. Raises IllegalMonitorStateException unless just the method's own monitor was held.
 void release_monitors(Thread* thread);
 
-/// For the current instruction, whose constant has this index.
-void resolve_loadable(Thread* thread, u32 index);
-ResolvedField* resolve_field(Thread* thread);
-ResolvedCall* resolve_call(Thread* thread);
+/// The entry of the resolved table for the current instruction.
+void* resolve(Thread* thread);
 
 }  // namespace carafe::interpreter

@@ -105,8 +105,26 @@ std::vector<Module*> Loader::modules() {
 }
 
 void* Loader::allocate(size_t bytes) {
+  // Threads take small things from pieces of their own, so that they share neither the lock nor cache lines.
+  constexpr size_t kPieceSize = 8 * KB, kManyClasses = 64, kManyVisits = 256;
+  struct Piece {
+    const Loader* loader;
+    u8 *top, *end;
+  };
+  static thread_local Piece pieces[2];
+  Piece& piece = pieces[is_boot() ? 0 : 1];
+  bytes = align_up(bytes, 8);
+  if (piece.loader == this && bytes <= static_cast<size_t>(piece.end - piece.top))
+    return std::exchange(piece.top, piece.top + bytes);
+
   std::lock_guard lock(mutex_);
-  return arena_.allocate(bytes);
+  // What is left of a piece is lost, so only a thread that keeps coming back to a large loader gets one.
+  static thread_local size_t visits = 0;
+  bool takes_piece = bytes <= kPieceSize / 16 && defined_.size() >= kManyClasses &&
+                     (piece.loader == this || ++visits % kManyVisits == 0);
+  auto* memory = static_cast<u8*>(arena_.allocate(takes_piece ? kPieceSize : bytes));
+  if (takes_piece) piece = {this, memory + bytes, memory + kPieceSize};
+  return memory;
 }
 
 Name Loader::copy(Name text) {

@@ -33,13 +33,11 @@ void* take(size_t bytes) {
   std::lock_guard lock(space.mutex);
   if (auto reused = space.free_chunks.extract(bytes)) return std::memset(reused.mapped(), 0, bytes);
   if (space.top + bytes > space.committed) {
-    bool has_small_pages = space.top + bytes <= space.start + os::kSmallPagesFirst;
-    size_t more = align_up(space.top + bytes, has_small_pages ? 256 * KB : os::kHugePageSize) - space.committed;
+    size_t more = align_up(space.top + bytes - space.committed, os::kHugePageSize);
     if (space.committed + more > space.start + kReserved || !os::commit(space.committed, more)) {
       fatal("out of memory for class metadata, with %zu MB in use", used() / MB);
     }
-    if (has_small_pages || more != os::kHugePageSize || !os::try_huge_page(space.committed))
-      os::populate(space.committed, more);
+    if (space.committed >= space.start + os::kSmallPagesFirst) os::try_huge_page(space.committed);
     space.committed += more;
   }
   return pointer_at<void>(std::exchange(space.top, space.top + bytes));

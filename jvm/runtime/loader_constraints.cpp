@@ -66,6 +66,7 @@ Name impose_constraints(Name descriptor, Loader& first, Loader& second) {
 }
 
 bool try_record_class(Loader& loader, Class* klass) {
+  if (Class* earlier = loader.find_class(klass->name)) return earlier == klass;
   std::lock_guard lock(mutex);
   if (Class* earlier = loader.find_class(klass->name)) return earlier == klass;
   if (Constraints* constraints = table.find(klass->name)) {

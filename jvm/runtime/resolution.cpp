@@ -258,6 +258,17 @@ Result<ResolvedCall*> resolve_call_instruction(Thread& thread, Method* method, u
   return call;
 }
 
+Result<void*> resolve_instruction(Thread& thread, Method* method, u32 bci) {
+  Instruction instruction({method->bytecode, method->info->code_length}, bci);
+  Class* from = method->holder;
+  if (instruction.has(kInvokes)) return TRY(resolve_call_instruction(thread, method, bci));
+  if (in_range(instruction.op(), Op::getstatic, Op::putfield))
+    return TRY(resolve_field_instruction(thread, method, bci));
+  if (from->file.tag(instruction.constant()) == Tag::Class)
+    return TRY(resolve_class(thread, from, instruction.constant()));
+  return TRY(resolve_constant(thread, from, instruction.constant()));
+}
+
 ResolvedCall* find_call_site(Method* method, u32 bci) {
   auto* call = method->holder->resolved_at<ResolvedCall>(read_u16(method->bytecode + bci + 1));
   while (call != nullptr && call->site != site_of(method, bci)) call = call->next;

@@ -18,6 +18,9 @@ Result<Object*> resolve_boxed_constant(Thread& thread, Class* from, u32 index);
 Result<ResolvedField*> resolve_field_instruction(Thread& thread, Method* method, u32 bci);
 Result<ResolvedCall*> resolve_call_instruction(Thread& thread, Method* method, u32 bci);
 
+/// For any instruction that names a constant: what that resolves to.
+Result<void*> resolve_instruction(Thread& thread, Method* method, u32 bci);
+
 /// For whoever has made sure, without running any Java code, what a reference resolves to. No safepoint.
 void record_resolution(Class* from, u32 index, Class* klass);
 ResolvedField* record_resolution(Class* from, u32 index, Field* field);
