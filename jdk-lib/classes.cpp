@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "jdk-lib/reflection.h"
+#include "jdk-lib/stack_traces.h"
 #include "jdk-lib/support.h"
 #include "runtime/access.h"
 #include "runtime/resolution.h"
@@ -62,14 +63,7 @@ auto about(JNIEnv* env, jclass mirror, Ask ask) {
 
 }  // namespace
 
-JVM_EXPORT jstring JVM_InitClassName(JNIEnv* env, jclass mirror) {
-  static LibraryField<> cached_name("name");
-  return about(env, mirror, [&](Thread& thread, Class* klass) -> Result<Object*> {
-    Object* name = TRY(intern(thread, klass->external_name()));
-    cached_name.set(handle_of(mirror), name);
-    return name;
-  });
-}
+JVM_EXPORT jstring JVM_InitClassName(JNIEnv* env, jclass mirror) { return about(env, mirror, binary_name); }
 
 JVM_EXPORT jobjectArray JVM_GetClassInterfaces(JNIEnv* env, jclass mirror) {
   return about(env, mirror, [](Thread& thread, Class* klass) {

@@ -11,7 +11,7 @@ namespace {
 LibraryClass element_class("java/lang/StackTraceElement");
 LibraryField<> element_mirror("declaringClassObject"), element_loader("classLoaderName"), element_module("moduleName"),
     element_version("moduleVersion"), element_holder("declaringClass"), element_method("methodName"),
-    element_file("fileName"), loader_name("name");
+    element_file("fileName"), loader_name("name"), module_name("name");
 LibraryField<i32> element_line("lineNumber");
 
 i32 line_of(const Activation& frame) {
@@ -25,9 +25,12 @@ Name source_file_of(const Class* klass) {
   return index != 0 ? klass->file.utf8(index) : Name();
 }
 
-Result<Object*> intern_unless_empty(Thread& thread, Name text) {
-  if (text.empty()) return nullptr;
-  return intern(thread, text);
+/// A Utf8 constant as an interned string. The resolved table has no other use for its entry.
+Result<Object*> constant_text(Thread& thread, Class* klass, u16 index) {
+  if (index == 0) return nullptr;
+  if (auto* known = klass->resolved_at<Object*>(index)) return *known;
+  Root root = klass->loader->roots.add(TRY(intern(thread, klass->file.utf8(index))));
+  return *static_cast<Root>(klass->resolved.get()[index].publish(root));
 }
 
 /// A frame that only passes a call on, through reflection or a method handle.
@@ -40,6 +43,14 @@ bool is_go_between(const Method& method) {
 }
 
 }  // namespace
+
+Result<Object*> binary_name(Thread& thread, Class* klass) {
+  static LibraryField<> cached("name");
+  if (Object* known = cached.get(klass->mirror())) return known;
+  Object* name = TRY(intern(thread, klass->external_name()));
+  cached.set(Handle<>::at(klass->mirror_root), name);
+  return name;
+}
 
 bool is_listed(Object* java_thread) {
   // One that is attaching has no name until its constructor has run.
@@ -70,11 +81,12 @@ Result<void> fill_trace_element(Thread& thread, Handle<> element, const Activati
   Class* holder = frame.method->holder;
   element_mirror.set(element, holder->mirror());
   if (Object* loader = holder->loader->object()) element_loader.set(element, loader_name.get(loader));
-  element_module.set(element, TRY(intern_unless_empty(thread, holder->module()->name)));
-  element_version.set(element, TRY(intern_unless_empty(thread, holder->module()->version)));
-  element_holder.set(element, TRY(intern(thread, holder->external_name())));
-  element_method.set(element, TRY(intern(thread, frame.method->name())));
-  element_file.set(element, TRY(intern_unless_empty(thread, source_file_of(holder))));
+  const Module& module = *holder->module();
+  if (module.object != nullptr) element_module.set(element, module_name.get(*module.object));
+  if (!module.version.empty()) element_version.set(element, TRY(intern(thread, module.version)));
+  element_holder.set(element, TRY(binary_name(thread, holder)));
+  element_method.set(element, TRY(constant_text(thread, holder, frame.method->info->name)));
+  element_file.set(element, TRY(constant_text(thread, holder, holder->file.index().source_file)));
   element_line.set(element, line_of(frame));
   return {};
 }

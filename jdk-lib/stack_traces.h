@@ -22,4 +22,7 @@ Result<void> fill_trace_element(Thread& thread, Handle<> element, const Activati
 /// A StackTraceElement[].
 Result<Object*> make_trace(Thread& thread, const std::vector<Activation>& frames);
 
+/// `Class.getName`.
+Result<Object*> binary_name(Thread& thread, Class* klass);
+
 }  // namespace carafe::jdk

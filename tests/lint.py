@@ -55,7 +55,8 @@ def javac_commands(files: list[Path], jdk: Path, scratch: Path) -> Iterator[Comm
     programs: dict[Path, list[Path]] = defaultdict(list)
     for file in files:
         case = next((folder for folder in file.parents if (folder / "run.sh").exists()), None)
-        if "src/main/java" in file.as_posix():  # Maven compiles it, with its dependencies and the same checks.
+        # Maven and bench/peak.py compile these, with their dependencies and the same checks.
+        if "src/main/java" in file.as_posix() or file.is_relative_to("bench/peak"):
             continue
         # A case's after/ holds second versions of its classes.
         sources = [path for path in case.rglob("*.java") if "after" not in path.parts] if case else [file]

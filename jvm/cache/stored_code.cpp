@@ -148,7 +148,8 @@ std::optional<Attempt> replay(Thread& thread, std::span<const Fact> facts, std::
     Answer answer = oracle.answer(fact.query);
     if (is_as_good(answer, fact)) continue;
     bool is_unset = fact.query.question == Question::FieldValue && answer.as<ValueFacts>().is_default();
-    bool is_early = is_unset || (answer == Answer() && may_get_answer(fact.query, oracle));
+    bool is_on_handle = fact.query.question == Question::HandleTarget;
+    bool is_early = is_unset || is_on_handle || (answer == Answer() && may_get_answer(fact.query, oracle));
     return is_early ? Attempt{Outcome::Early} : stale(reason_for_change(fact.query.question));
   }
   return compare_new_files();

@@ -77,8 +77,9 @@ const Activation* ActivationWalker::next() {
   while (position_ == count_) {
     if (frame_.is_end()) return nullptr;
     position_ = 0;
-    count_ = frame_.code()->activations(frame_, activations_);
-    frame_ = frame_.caller();
+    // The caller first: its loads then overlap the call.
+    Frame frame = std::exchange(frame_, frame_.caller());
+    count_ = frame.code()->activations(frame, activations_);
   }
   return &activations_[position_++];
 }

@@ -19,25 +19,35 @@ void capture_stack_trace(Thread& thread, Handle<> throwable) {
     return activation->method->is_hidden() && !flags.show_hidden_frames;
   };
 
-  static thread_local std::vector<i32> words;
-  words.assign(1, frame != nullptr && is_left_out(frame) ? 1 : 0);
-  size_t most = flags.max_trace_depth != 0 ? 1 + 2 * flags.max_trace_depth : SIZE_MAX;
-  for (; frame != nullptr && words.size() < most; frame = walker.next()) {
+  constexpr size_t kUsualWords = 255;
+  i32 usual[kUsualWords];
+  std::vector<i32> unusual;
+  std::span<i32> words = usual;
+  size_t count = 0, most = flags.max_trace_depth != 0 ? 1 + 2 * flags.max_trace_depth : SIZE_MAX;
+  words[count++] = frame != nullptr && is_left_out(frame) ? 1 : 0;
+  for (; frame != nullptr && count < most; frame = walker.next()) {
     if (is_left_out(frame)) continue;
-    words.push_back(static_cast<i32>(address_of(frame->method)));
-    words.push_back(frame->bci);
+    if (count == words.size()) [[unlikely]] {
+      if (unusual.empty()) unusual.assign(words.begin(), words.end());
+      unusual.resize(2 * count + 1);
+      words = unusual;
+    }
+    words[count++] = static_cast<i32>(address_of(frame->method));
+    words[count++] = frame->bci;
   }
 
-  Array* trace = try_allocate_array(thread, known::primitive_array_class(Type::Int), static_cast<i32>(words.size()));
-  if (trace != nullptr) std::memcpy(trace->data(Type::Int), words.data(), words.size() * sizeof(i32));
+  static Class* const int_array = known::primitive_array_class(Type::Int);
+  Array* trace = try_allocate_array(thread, int_array, static_cast<i32>(count));
+  if (trace != nullptr) std::memcpy(trace->data(Type::Int), words.data(), count * sizeof(i32));
   known::throwable_backtrace.set(throwable.get(), trace);
-  known::throwable_depth.set(throwable.get(), trace != nullptr ? static_cast<i32>(words.size() / 2) : 0);
+  known::throwable_depth.set(throwable.get(), trace != nullptr ? static_cast<i32>(count / 2) : 0);
 }
 
 std::vector<Activation> decode_stack_trace(Object* backtrace) {
   std::vector<Activation> frames;
   if (backtrace == nullptr) return frames;
   std::span<i32> words = static_cast<IntArray*>(backtrace)->elements();
+  frames.reserve(words.size() / 2);
   for (size_t at = 1; at < words.size(); at += 2) frames.push_back({pointer_at<Method>(words[at]), words[at + 1]});
   return frames;
 }

@@ -1,0 +1,100 @@
+"""Times hot code beside default HotSpot, with JMH: kernels, real programs in steady state, exceptions and JNI.
+
+Each benchmark runs in a VM of its own, on HotSpot and then on Carafe, with no warm cache unless --warm is given. A figure
+is the median of the measured iterations. Both VMs use JMH's ordinary blackholes, not HotSpot's compiler ones.
+"""
+
+import argparse
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from statistics import geometric_mean, median
+
+from jobs import INPUTS, Arguments, Supplies
+
+SOURCES = Path(__file__).resolve().parent / "peak"
+LIBRARIES = [
+    "org.openjdk.jmh:jmh-core:1.37",
+    "org.openjdk.jmh:jmh-generator-annprocess:1.37",
+    "net.sf.jopt-simple:jopt-simple:5.0.4",
+    "org.apache.commons:commons-math3:3.6.1",
+    "com.fasterxml.jackson.core:jackson-annotations:2.21",
+    "com.fasterxml.jackson.core:jackson-core:2.21.4",
+    "com.fasterxml.jackson.core:jackson-databind:2.21.4",
+    "com.h2database:h2:2.3.232",
+    "org.mozilla:rhino:1.7.15",
+]
+# Milliseconds for each of the five iterations that warm up, and the five that are measured.
+ITERATION_MS = {"Kernels": 200, "Programs": 2000, "Exceptions": 150, "Jni": 150}
+ITERATIONS = "5"
+
+
+def build(supplies: Supplies, class_path: str) -> Path:
+    """With every lint on. The folder has the classes and the native library."""
+
+    def make(folder: Path) -> None:
+        javac: Arguments = [supplies.jdk / "bin/javac", "-cp", class_path, *SOURCES.glob("*.java")]
+        subprocess.run([*javac, "-proc:none", "-Xlint:all,-classfile", "-Werror", "-d", folder], check=True)
+        subprocess.run([*javac, "-proc:full", "-d", folder], check=True)
+        headers = [f"-I{supplies.jdk}/include", f"-I{supplies.jdk}/include/linux"]
+        subprocess.run(["cc", "-O2", "-shared", "-fPIC", *headers, SOURCES / "crossings.c", "-o", folder / "crossings.so"], check=True)
+
+    return supplies.once("peak", make, SOURCES)
+
+
+def benchmarks(pattern: str) -> list[str]:
+    names = [
+        f"{group}.{name}"
+        for group in ITERATION_MS
+        for name in re.findall(r"@Benchmark public \S+ (\w+)\(", (SOURCES / f"{group}.java").read_text())
+    ]
+    return [name for name in names if re.search(pattern, name)]
+
+
+def nanoseconds(java: Arguments, name: str, scale: float, scratch: Path) -> float:
+    each = f"{round(ITERATION_MS[name.split('.')[0]] * scale)}ms"
+    command: Arguments = [*java, "org.openjdk.jmh.Main", f"^peak.{name}$", "-f", "0", "-bm", "avgt", "-tu", "ns", "-foe", "true"]
+    command += ["-wi", ITERATIONS, "-w", each, "-i", ITERATIONS, "-r", each, "-v", "SILENT", "-rf", "json", "-rff", "result"]
+    env = {**os.environ, "CARAFE_CACHE": str(scratch / "cache")}
+    done = subprocess.run(command, cwd=scratch, env=env, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        sys.exit(f"{name} failed on {java[0]}:\n{done.stdout[-2000:]}{done.stderr[:2000]}")
+    return float(median(json.loads((scratch / "result").read_text())[0]["primaryMetric"]["rawData"][0]))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--jdk", type=Path, required=True, help="home of the reference JDK")
+    parser.add_argument("--java", type=Path, required=True, help="the launcher under test")
+    parser.add_argument("--cache", type=Path, required=True, help="where jars and classes are kept")
+    parser.add_argument("--only", default="", metavar="REGEX", help="for instance Jni, or Kernels.sort")
+    parser.add_argument("--scale", type=float, default=1, help="multiplies the length of each iteration")
+    parser.add_argument("--warm", action="store_true", help="measure Carafe's second run, with the warm cache on")
+    args = parser.parse_args()
+
+    supplies = Supplies(args.jdk.resolve(), args.cache.resolve())
+    libraries = os.pathsep.join(map(supplies.jar, LIBRARIES))
+    built = build(supplies, libraries)
+    options = ["-cp", f"{built}{os.pathsep}{libraries}", f"-Dpeak.library={built}/crossings.so", f"-Dpeak.inputs={INPUTS}"]
+    options += ["-Djmh.blackhole.autoDetect=false", "-Djmh.ignoreLock=true", "--enable-native-access=ALL-UNNAMED"]
+    hotspot: Arguments = [supplies.jdk / "bin/java", *options]
+    ours: Arguments = [args.java.absolute(), *options, *([] if args.warm else ["-XX:-UseWarmCache"])]
+    speeds: dict[str, list[float]] = {}
+    print(f"{'':28}{'HotSpot, ns':>16}{'Carafe, ns':>16}{'speed':>8}")
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in benchmarks(args.only):
+            their_time, *_, our_time = (
+                nanoseconds(java, name, args.scale, Path(scratch)) for java in [hotspot, *[ours] * (2 if args.warm else 1)]
+            )
+            speeds.setdefault(name.split(".")[0], []).append(their_time / our_time)
+            print(f"{name:28}{their_time:16,.1f}{our_time:16,.1f}{their_time / our_time:8.2f}", flush=True)
+    for group, values in speeds.items():
+        print(f"{group}: geometric mean {geometric_mean(values):.2f}, least {min(values):.2f}")
+
+
+if __name__ == "__main__":
+    main()
