@@ -33,6 +33,9 @@
   X(u64, max_cache_size, MaxWarmCacheSize, GB, "Cap on the per-user cache, in bytes")                                  \
   X(bool, fill_shipped_cache, FillShippedCache, false, "Add to the distribution's cache instead; the build uses this") \
   X(bool, finish_compiling, FinishCompiling, false, "At exit, compile and store all that is still waiting")            \
+  X(bool, use_sha, UseSHA, true, "Use the SHA instructions")                                                           \
+  X(bool, use_aes, UseAES, true, "Use the AES instructions")                                                           \
+  X(bool, use_carryless_multiply, UseCLMUL, true, "Use carry-less multiplication, for CRCs and GHASH")                 \
   X(bool, link_call_sites_directly, LinkCallSitesDirectly, true, "Link plain lambdas and concatenation in the VM")     \
   X(bool, stress_gc, StressGC, false, "Move every object at every chance")                                             \
   X(bool, print_gc, PrintGC, false, "Print a line for each collection")                                                \

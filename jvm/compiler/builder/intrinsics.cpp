@@ -1,6 +1,7 @@
 #include "compiler/builder/intrinsics.h"
 
 #include "classfile/descriptor.h"
+#include "compiler/stand_ins.h"
 #include "model/class.h"
 #include "runtime/thread.h"
 
@@ -158,6 +159,10 @@ bool Intrinsics::expand() {
                                       {"jdk/internal/util/ArraysSupport", kArraysSupport},
                                       {"jdk/internal/misc/Unsafe", kUnsafe}};
 
+  for (size_t i = 0; i < std::size(kStandIns) && body_.has(kIntrinsicCandidate); i++) {
+    if (kStandIns[i].name == body_.name() && kStandIns[i].holder == body_.file.name())
+      return stand_in(static_cast<int>(kFirstStandIn + i));
+  }
   const Group* group = std::ranges::find(kGroups, body_.file.name(), &Group::holder);
   if (group == std::end(kGroups)) return false;
   Name name = body_.name();
@@ -306,6 +311,7 @@ bool Intrinsics::stand_in(int leaf) {
   result->immediate = leaf;
   editor_.forget_memory();
   unless_called(Condition::NotEqual, result, editor_.long_constant(kDeclined));
+  if (body_.info->result == Type::Reference) return give(arguments_.back());
   return give(body_.info->result == Type::Void ? nullptr : editor_.convert(result, Type::Int));
 }
 

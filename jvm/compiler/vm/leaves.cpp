@@ -1,6 +1,7 @@
 // C++ that compiled code calls directly. Nothing here throws or reaches a safepoint.
 #include <algorithm>
 
+#include "compiler/stand_ins.h"
 #include "compiler/vm/compiled_method.h"
 #include "runtime/arrays.h"
 #include "runtime/slow_paths.h"
@@ -107,6 +108,7 @@ i64 compress(Array* from, i32 start, Array* to, i32 to_start, i32 count) {
 }  // namespace
 
 Address address_of_leaf(Leaf leaf) {
+  if (static_cast<u8>(leaf) >= kFirstStandIn) return address_of_stand_in(static_cast<u8>(leaf) - kFirstStandIn);
   auto address = [](auto* function) { return reinterpret_cast<Address>(function); };
   switch (leaf) {
     case Leaf::FloatRemainder: return address(slow_path::float_remainder);
