@@ -68,9 +68,14 @@ class Crc {
     if (bytes.size() < kLanes * kLane) return by_bytes(crc, bytes);
     // A lane times the right power of x has the same remainder further on, so it is folded into the bytes there.
     __m128i lanes[kLanes];
-    for (size_t i = 0; i < kLanes; i++) lanes[i] = load(&bytes[i * kLane]);
-    lanes[0] ^= _mm_cvtsi32_si128(static_cast<int>(crc));
-    for (bytes = bytes.subspan(sizeof lanes); bytes.size() >= sizeof lanes; bytes = bytes.subspan(sizeof lanes)) {
+    if (bytes.size() >= kLanes * sizeof lanes && has(Extension::WideCarrylessMultiply)) {
+      bytes = bytes.subspan(fold_widely(crc, bytes, lanes));
+    } else {
+      for (size_t i = 0; i < kLanes; i++) lanes[i] = load(&bytes[i * kLane]);
+      lanes[0] ^= _mm_cvtsi32_si128(static_cast<int>(crc));
+      bytes = bytes.subspan(sizeof lanes);
+    }
+    for (; bytes.size() >= sizeof lanes; bytes = bytes.subspan(sizeof lanes)) {
 #pragma GCC unroll 4
       for (size_t i = 0; i < kLanes; i++) lanes[i] = fold<8 * sizeof lanes>(lanes[i]) ^ load(&bytes[i * kLane]);
     }
@@ -96,24 +101,52 @@ class Crc {
     return crc;
   }
 
+  /// What moves a lane's low and high half this many bits on.
+  template <int kBits>
+  static __m128i powers() {
+    constexpr u32 kOne = 0x8000'0000;
+    constexpr i64 kForLow = i64{times_x(kOne, kBits + 32)} << 1, kForHigh = i64{times_x(kOne, kBits - 32)} << 1;
+    return _mm_set_epi64x(kForHigh, kForLow);
+  }
+
   template <int kBits>
   USING("pclmul")
   static __m128i fold(__m128i lane) {
-    constexpr u32 kOne = 0x8000'0000;
-    constexpr i64 kForLow = i64{times_x(kOne, kBits + 32)} << 1, kForHigh = i64{times_x(kOne, kBits - 32)} << 1;
-    __m128i powers = _mm_set_epi64x(kForHigh, kForLow);
-    return _mm_clmulepi64_si128(lane, powers, 0x00) ^ _mm_clmulepi64_si128(lane, powers, 0x11);
+    return _mm_clmulepi64_si128(lane, powers<kBits>(), 0x00) ^ _mm_clmulepi64_si128(lane, powers<kBits>(), 0x11);
+  }
+
+  template <int kBits>
+  USING("avx512f,vpclmulqdq")
+  static __m512i fold(__m512i lanes) {
+    __m512i each = _mm512_maskz_broadcast_i32x4(0xFFFF, powers<kBits>());
+    return _mm512_clmulepi64_epi128(lanes, each, 0x00) ^ _mm512_clmulepi64_epi128(lanes, each, 0x11);
+  }
+
+  /// Sixteen lanes at a time, down to four. Returns how many bytes it took.
+  USING("avx512f,vpclmulqdq") static size_t fold_widely(u32 crc, std::span<const u8> bytes, __m128i* four_lanes) {
+    __m512i groups[4];
+    std::memcpy(groups, bytes.data(), sizeof groups);
+    groups[0] ^= _mm512_maskz_set1_epi32(1, static_cast<int>(crc));
+    size_t taken = sizeof groups;
+    for (; taken + sizeof groups <= bytes.size(); taken += sizeof groups) {
+#pragma GCC unroll 4
+      for (size_t i = 0; i < 4; i++)
+        groups[i] = fold<8 * sizeof groups>(groups[i]) ^ _mm512_loadu_si512(&bytes[taken + 64 * i]);
+    }
+    _mm512_storeu_si512(four_lanes, fold<512>(fold<512>(fold<512>(groups[0]) ^ groups[1]) ^ groups[2]) ^ groups[3]);
+    return taken;
   }
 };
 
 }  // namespace
 
 bool has(Extension extension) {
-  static const std::array<bool, 3> present = [] {
+  static const std::array<bool, 4> present = [] {
     const auto& cpu = asmjit::CpuInfo::host().features().x86();
     bool has_base = cpu.hasSSE4_1();
     return std::array{has_base && cpu.hasSHA() && flags.use_sha, has_base && cpu.hasAESNI() && flags.use_aes,
-                      has_base && cpu.hasPCLMULQDQ() && flags.use_carryless_multiply};
+                      has_base && cpu.hasPCLMULQDQ() && flags.use_carryless_multiply,
+                      cpu.hasAVX512_F() && cpu.hasVPCLMULQDQ()};
   }();
   return present[static_cast<size_t>(extension)];
 }

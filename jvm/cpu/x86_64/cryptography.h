@@ -7,7 +7,7 @@
 
 namespace carafe::cryptography {
 
-enum class Extension : u8 { Sha, Aes, CarrylessMultiply };
+enum class Extension : u8 { Sha, Aes, CarrylessMultiply, WideCarrylessMultiply };
 
 /// Whether the processor has it, and no flag has turned it off.
 bool has(Extension extension);
