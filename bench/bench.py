@@ -94,7 +94,8 @@ def trained(trial: Trial, job: str, java: Arguments, supplies: Supplies) -> Argu
         supplies.jdk / "release",
         *inputs,
     )
-    return [*java, "-XX:AOTMode=on", f"-XX:AOTCache={folder}/job.aot"]
+    # On some jobs it prints warnings about single stubs, which are no part of the program's output.
+    return [*java, "-Xlog:disable", "-XX:AOTMode=on", f"-XX:AOTCache={folder}/job.aot"]
 
 
 def medians(runs: list[Run]) -> dict[str, float]:

@@ -142,7 +142,7 @@ def maven(supplies: Supplies) -> Arguments:
             f"-Dlibrary.jansi.path={home}/lib/jansi-native",
             f"-Dmaven.multiModuleProjectDirectory={project}",
             "org.codehaus.plexus.classworlds.launcher.Launcher",
-            *(f"-Dmaven.repo.local={folder}/repository", *MAVEN_OPTIONS, "--file", project, "package"),
+            *(f"-Dmaven.repo.local={folder}/repository", *MAVEN_OPTIONS, "--file", str(project), "package"),
         ]
 
     def install(folder: Path) -> None:

@@ -1,7 +1,7 @@
 # Every run starts afresh: initializers run lazily and in that run's order; random values and the clock are new.
 # Modes: default
 . "$CASES/cache/support.sh"
-"$JDK/bin/javac" *.java || exit 1
+"$JDK/bin/javac" ./*.java || exit 1
 for steps in "a b child" "a b child" "a b child" "b a" "child" "constant array literal" "" "late" "late" "a b child"; do
     echo -n "[$steps] "
     java Order $steps
