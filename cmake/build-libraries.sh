@@ -47,6 +47,17 @@ options_of() {
   esac
 }
 
+# Empties the parts that we have no use for, which are most of its build time: logging, threads, digests and so on.
+trim_poco() {
+  local unused='Channel|Log|Message|Pattern|Strategy|Var|Notification|Task|Timer|Thread|Active|Engine|Digest|coder|URI'
+  unused+='|UUID|Regular|pcre|flat|Binary|Shared|Random|Watcher|Sorted|Observer|Pool|FIFO|Tee|JSON'
+  for file in "$1"/src/*.c{,pp}; do
+    [[ -f $file && $(basename "${file%.*}") =~ $unused ]] && : >"$file"
+  done
+  # MinGW has these headers in lower case.
+  sed -i -E 's/<(Winsock2|Iphlpapi)\.h>/<\L\1.h>/' "$1/include/Poco/UnWindows.h"
+}
+
 build() {
   local folder=$work/$1 source=$work/$1/source flags="-fPIC -ffunction-sections -fdata-sections" options
   read -ra options <<<"$(options_of "$1")"
@@ -54,14 +65,14 @@ build() {
   mkdir -p "$folder/build" "$prefix/licenses"
   (cd "$folder" && apt-get "${apt_options[@]}" source --download-only "$1" && dpkg-source -x ./*.dsc source)
   cp "$source"/LICENSE "$prefix/licenses/$1.txt" || cp "$source"/LICENSE.md "$prefix/licenses/$1.txt"
-  case $host:$1 in
-    *:libffi)
+  case $1 in
+    libffi)
       (cd "$folder/build" && ../source/configure --host="$host" --prefix="$prefix" --disable-{shared,docs} &&
         make -j "$(nproc)" install)
       return
       ;;
-    *:xxhash) source+=/cmake_unofficial ;;
-    ?*:poco) sed -i -E 's/<(Winsock2|Iphlpapi)\.h>/<\L\1.h>/' "$source/Foundation/include/Poco/UnWindows.h" ;;
+    xxhash) source+=/cmake_unofficial ;;
+    poco) trim_poco "$source/Foundation" ;;
   esac
   cmake -S "$source" -B "$folder/build" -G Ninja -DCMAKE_BUILD_TYPE=Release -DBUILD_SHARED_LIBS=OFF \
     -DCMAKE_INSTALL_PREFIX="$prefix" -DCMAKE_INSTALL_LIBDIR=lib -DCMAKE_{C,CXX}_FLAGS="$flags" \

@@ -4,7 +4,7 @@ if(CMAKE_INSTALL_PREFIX_INITIALIZED_TO_DEFAULT)
 endif()
 
 install(DIRECTORY "${CARAFE_DIST}/" DESTINATION . USE_SOURCE_PERMISSIONS
-        REGEX "/dist/(bin/([a-z]+(\\.exe)?|server)|lib/server)$" EXCLUDE)
+        REGEX "/dist/(bin/([a-z]+(\\.exe)?|server)|lib/server/libjvm.so)$" EXCLUDE)
 install(TARGETS java carafe DESTINATION bin)
 install(TARGETS jvm LIBRARY DESTINATION lib/server RUNTIME DESTINATION bin/server)
 install(CODE "set(tools \"${CARAFE_TOOLS}\")\nset(java $<TARGET_FILE_NAME:java>)")

@@ -1,10 +1,11 @@
-"""Packs a build into the packages of its system. A package is the home that `cmake --install` makes, and little more."""
+"""Packs a build into the packages of its system. Each is the home that `cmake --install` makes, and little more."""
 
 import argparse
 import gzip
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -19,7 +20,10 @@ DESKTOP_LIBRARIES = ("awt_xawt", "jawt", "splashscreen", "jsound", "fontmanager"
 
 
 def run(*command: str | Path, cwd: Path | None = None) -> str:
-    return subprocess.run(command, cwd=cwd, check=True, stdout=subprocess.PIPE, text=True).stdout
+    result = subprocess.run(command, cwd=cwd, check=False, capture_output=True, text=True)
+    if result.returncode:
+        sys.exit(f"{result.stdout}{result.stderr}{command[0]} failed")
+    return result.stdout
 
 
 def write(path: Path, text: str, mode: int = 0o644) -> None:
@@ -102,7 +106,7 @@ def debian_dependencies(system: LinuxSystem, scratch: Path, for_desktop: bool) -
     write(scratch / "debian/control", "")
     folders = (f"-l{system.home / folder}" for folder in ("lib", "lib/server"))
     binaries = system.binaries(for_desktop)
-    answer = run("dpkg-shlibdeps", "-O", "--ignore-missing-info", "--warnings=0", *folders, *binaries, cwd=scratch)
+    answer = run("dpkg-shlibdeps", "-O", "--ignore-missing-info", *folders, *binaries, cwd=scratch)
     return answer.strip().removeprefix("shlibs:Depends=").split(", ") if answer else []
 
 

@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -71,6 +72,17 @@ def javac_commands(files: list[Path], jdk: Path, scratch: Path) -> Iterator[Comm
         yield [jdk / "bin/javac", checks, *unsupported, *options, *paths, *sorted(set(sources))]
 
 
+def tidy_command(file: Path, build: Path, compilation: str) -> Command:
+    compiler, *options = shlex.split(compilation)
+    if "mingw" not in compiler:
+        return ["clang-tidy", "--quiet", "-p", build, file]
+    # Clang knows neither Debian's name for the cross compiler, nor its C++ library, nor all of its options.
+    headers = subprocess.check_output([compiler, "-print-file-name=include/c++"], text=True).strip()
+    options = [option for option in options[: options.index("-o")] if not option.startswith("-fno-keep")]
+    options += ["--target=x86_64-w64-mingw32", "-nostdinc++", "-isystem", headers]
+    return ["clang-tidy", "--quiet", file, "--", *options, "-isystem", f"{headers}/x86_64-w64-mingw32"]
+
+
 def with_files(command: Command, files: list[Path]) -> list[Command]:
     return [[*command, *files]] if files else []
 
@@ -93,7 +105,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--format", action="store_true", help="rewrite files, and check nothing")
     parser.add_argument("--jdk", type=Path)
-    parser.add_argument("--build", type=Path, help="the folder with compile_commands.json")
+    parser.add_argument("--build", type=Path, action="append", help="a folder with compile_commands.json")
     parser.add_argument("paths", type=Path, nargs="*", help="files or folders; by default all")
     args = parser.parse_args()
     files = project_files(args.paths)
@@ -110,7 +122,12 @@ def main() -> int:
 
     faults = list(include_faults(cpp))
     sys.stdout.writelines(fault + "\n" for fault in faults)
-    built = {Path(entry["file"]) for entry in json.loads((args.build / "compile_commands.json").read_text())}
+    # A file is checked as the first build that has it compiles it.
+    built = {
+        Path(entry["file"]): (build, entry["command"])
+        for build in reversed(args.build)
+        for entry in json.loads((build / "compile_commands.json").read_text())
+    }
     shell = having(".sh") + [file for file in having("") if file.read_bytes().startswith(b"#!/usr/bin/env bash")]
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:
         commands: list[Command] = [
@@ -121,7 +138,7 @@ def main() -> int:
             *with_files(["mypy"], python),
             *javac_commands(having(".java"), args.jdk, Path(scratch)),
         ]
-        commands += [["clang-tidy", "--quiet", "-p", args.build, file] for file in cpp if ROOT / file in built]
+        commands += [tidy_command(file, *built[ROOT / file]) for file in cpp if ROOT / file in built]
         failures = list(pool.map(run, commands)).count(False) + len(faults)
     print(f"Checked {len(files)} files: {failures or 'no'} failed checks")
     return int(failures > 0)

@@ -3,10 +3,10 @@
 #include <fcntl.h>
 #include <io.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
-#include <ranges>
 
 #include "launcher/common/platform.h"
 #include "launcher/windows/text.h"
@@ -69,11 +69,12 @@ void redirect(DWORD standard_handle, FILE* stream) {
 }
 
 /// Shortens runs of stack frames first, so that the causes of an exception stay in view.
-std::wstring fit_on_screen(const std::wstring& text) {
+std::wstring fit_on_screen(std::wstring_view text) {
   std::wstring fitting;
   size_t lines = 0, frames = 0;
-  for (auto range : std::views::split(text, L'\n')) {
-    std::wstring_view line(range.begin(), range.end());
+  for (size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+    end = std::min(text.find(L'\n', start), text.size());
+    std::wstring_view line = text.substr(start, end - start);
     if (line.ends_with(L'\r')) line.remove_suffix(1);
     frames = line.starts_with(L"\tat ") ? frames + 1 : 0;
     if (frames > kMaxFramesInARow + 1) continue;

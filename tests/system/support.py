@@ -18,7 +18,7 @@ JDK = Path(os.environ["CARAFE_JDK"])
 WINDOWS_JDK = Path(os.environ.get("CARAFE_WINDOWS_JDK", ""))
 # It warns of each function that Wine lacks.
 HOTSPOT_OPTIONS = ["-XX:-PrintWarnings", "-XX:TieredStopAtLevel=1"]
-ON_WINE = "CARAFE_WINDOWS_JDK" in os.environ
+ON_WINE = (DIST / "bin/java.exe").exists()
 TIME_LIMIT_S = 90
 ORANGE = bytes.fromhex("E08A2E")
 

@@ -27,12 +27,13 @@ def get_value(key: str, name: str) -> str:
 
 def registry() -> set[tuple[str, str]]:
     """The machine's software settings and environment, as pairs of a key and a line about it."""
-    entries = set()
+    entries: set[tuple[str, str]] = set()
     for root in (r"HKLM\Software", ENVIRONMENT):
         run("wine", "reg", "export", root, "all.reg", "/y")
         for section in Path("all.reg").read_text(encoding="utf-16").split("\n\n"):
             lines = section.splitlines()
-            entries.update((lines[0], line) for line in lines)
+            if "NetworkCards" not in section:  # Wine adds these when another test first asks about the network.
+                entries.update((lines[0], line) for line in lines)
     return entries
 
 

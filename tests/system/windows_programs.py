@@ -1,4 +1,4 @@
-"""Real programs give the output of the Windows HotSpot."""
+"""Real programs give the output of the Windows HotSpot, with an empty cache and with a filled one."""
 
 import os
 import unittest
@@ -16,6 +16,9 @@ class Programs(InScratchFolder):
         arguments = [str(word).replace(".jar:", ".jar;") for word in JOBS[job](supplies)]
         expected = run(*java_of(WINDOWS_JDK), *HOTSPOT_OPTIONS, *arguments)
         self.assertGreater(len(expected), 50)
+        os.environ["CARAFE_CACHE"] = f"кэш/{job}"
+        self.assertEqual(run(*java_of(DIST), *arguments), expected)
+        self.assertGreater(sum(pack.stat().st_size for pack in Path("кэш", job).iterdir()), 100_000)
         self.assertEqual(run(*java_of(DIST), *arguments), expected)
 
     def test_h2(self) -> None:

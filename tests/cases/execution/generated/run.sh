@@ -4,4 +4,4 @@ set -e
 "$JDK/bin/javac" -nowarn -d out Support.java Main.java
 "$JAVA" -XX:-OmitStackTraceInFastThrow -cp out Main
 "$JAVA" -XX:-OmitStackTraceInFastThrow -XX:+IgnoreUnrecognizedVMOptions -XX:+StressDeoptimization -XX:-BackgroundCompilation -XX:CompileThreshold=2 \
-  -cp out Main | cksum
+  -cp out Main | tr -d '\r' | cksum
