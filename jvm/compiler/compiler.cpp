@@ -8,6 +8,7 @@
 #include "base/flags.h"
 #include "compiler/vm/code_registry.h"
 #include "compiler/vm/code_store.h"
+#include "cpu/x86_64/adapters.h"
 #include "interpreter/frame.h"
 #include "os/system.h"
 
@@ -213,7 +214,12 @@ class Policy final : public Compiler {
     queue_.wait_until_empty();
   }
 
-  void class_added(Thread& thread, Class& klass) override { code_registry.class_added(thread, klass); }
+  void class_added(Thread& thread, Class& klass) override {
+    // Most calls of this native method are virtual, so the intrinsic does not see them.
+    if (klass.super == nullptr)
+      enter_through(*klass.find_method("hashCode", "()I"), stub_addresses[static_cast<size_t>(Stub::IdentityHash)]);
+    code_registry.class_added(thread, klass);
+  }
   void call_site_changed(Thread& thread) override { code_registry.call_site_changed(thread); }
 
  private:

@@ -63,6 +63,14 @@ struct MethodBody {
   bool has(VmAnnotation annotation) const { return (info->annotations & annotation) != 0; }
 };
 
+/// How a method has been used so far.
+enum class Usage : u8 {
+  Never,
+  Seldom,
+  Often,
+  OftenButLarge,  // its own code is long
+};
+
 struct FieldFacts {
   u32 offset;
   ClassSlot holder;  // None if the reference is not resolved
@@ -120,7 +128,7 @@ enum class Question : u8 {
   Mirror,
   AboutMethod,
   Selected,
-  WasCalled,
+  UsageOf,
   ClassAt,
   FieldAt,
   CallAt,
@@ -243,7 +251,7 @@ class Facts : Pinned {
   /// What a call of `method` runs for a receiver of exactly this class (JVMS 5.4.6).
   MethodSlot selected(ClassSlot klass, MethodSlot method) { return ask<MethodSlot>(Question::Selected, klass, method); }
   /// Part of the profile, which guides choices and proves nothing.
-  bool was_called(MethodSlot method) { return ask<bool>(Question::WasCalled, method); }
+  Usage usage_of(MethodSlot method) { return ask<Usage>(Question::UsageOf, method); }
 
   /// What entries of a class's constant pool resolve to.
   ClassSlot class_at(ClassSlot context, u16 index) { return ask<ClassSlot>(Question::ClassAt, context, index); }

@@ -32,10 +32,11 @@ enum class Stub : u8 {
   Invalidated,  // called by the patch at a site or landing
   // Others.
   EnterInterpreted,  // takes over a call whose stack check failed
-  CallInterface,
+  SelectInterfaceMethod,
   CallTarget,
   IsSubtype,  // these two take the class and the wanted one in the scratch registers, and answer in the flags
   Implements,
+  IdentityHash,  // the entry of Object.hashCode
   Throw,
 };
 constexpr size_t kSlowPathCount = static_cast<size_t>(Stub::Invalidated) + 1;

@@ -54,6 +54,7 @@ enum OpcodeTrait : u8 {
   X(Select, kRemovable)                    /* a, b, if so, if not; condition. Of integers and references */ \
   X(InstanceOf, kRemovable)                /* object, class; flags: kNonNull */ \
   X(IsSubtype, kRemovable)                 /* class, class */ \
+  X(EqualBytes, kRemovable)                /* two byte arrays */ \
   /* An address is base, index, with immediate + base + (index << scale). An int index is not negative. */ \
   X(Load, kRemovable)                      /* address; type; flags: kOrdered, kImmutable, kRaw */ \
   X(Store, 0)                              /* address, value; type; flags: kOrdered, kRaw */ \
@@ -141,12 +142,12 @@ enum class Leaf : u8 {
   DoubleRemainder,
   IdentityHash,   // thread, object
   CloneElements,  // from, to: two arrays of one class and length
-  EqualBytes,     // two byte arrays
   // Each of the rest stands in for a method of the class library, with its arguments. It gives the result as a long,
   // or kDeclined, with nothing done, if the method must be called after all.
   ArrayCopy,
   CountPositives,
   IndexOfLatin1,
+  IndexOfText,
   HashCode,
   InflateToChars,
   InflateToBytes,

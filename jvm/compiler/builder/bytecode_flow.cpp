@@ -135,10 +135,12 @@ void BytecodeFlow::find_loops() {
   }
   for (BytecodeBlock* header : order_.span() | std::views::reverse) {
     if (!header->is_loop_header) continue;
+    header->is_in_loop = true;
     for (u32 rank = header->rank + 1; rank <= header->loop_end; rank++) {
       header->loop_end = std::max(header->loop_end, order_[rank]->loop_end);
       header->written.add_all(order_[rank]->written);
       header->locks |= order_[rank]->locks;
+      order_[rank]->is_in_loop = true;
     }
   }
 }

@@ -14,9 +14,10 @@ struct BytecodeBlock {
   u16 loop_end;  // for a loop header, a rank that no block of the loop is beyond
   u16 entries;   // how many edges lead to it
   bool is_loop_header;
-  bool is_cold;    // it can only end in a throw
-  bool can_throw;  // it has a call or an athrow, which alone have exception edges
-  bool locks;      // it enters a monitor; for a loop header, the loop may
+  bool is_in_loop;  // or at least among the ranks of one
+  bool is_cold;     // it can only end in a throw
+  bool can_throw;   // it has a call or an athrow, which alone have exception edges
+  bool locks;       // it enters a monitor; for a loop header, the loop may
   List<BytecodeBlock*> successors;
   List<u16> handlers;  // the entries of the exception table that cover it, in order
   BitSet written;      // locals; for a loop header, all that the loop may write

@@ -11,9 +11,13 @@ namespace {
 /// Inlining a method this small makes less code than calling it.
 constexpr u32 kTrivialSize = 6;
 constexpr u32 kDeepestOrdinaryInlining = 8;
-/// Past this many nodes only trivial and marked methods are inlined, and past the second number none.
-constexpr u32 kNodeBudget = 4000;
-constexpr u32 kNodeLimit = 20000;
+/// A method that is called often may be this many times the usual size.
+constexpr u32 kHotFactor = 4;
+/// As the work done passes these, inlining stops for those larger methods, then for all but trivial and marked ones,
+/// and then for all.
+constexpr u32 kHotBudget = 200, kHotBudgetInLoop = 600, kOrdinaryBudget = 5000, kWorkLimit = 25000;
+/// So that the frames that deoptimization builds fit in a thread's reserve of stack.
+constexpr u32 kMostInlinedSlots = 200;
 
 Callee direct(MethodSlot method) { return {method, ClassSlot::None, 0, CallKind::Direct}; }
 
@@ -156,25 +160,31 @@ Callee Parser::devirtualize(Callee callee, ClassSlot named, Node* receiver) {
 
 bool Parser::should_inline(MethodSlot method, const MethodBody& body) {
   if (!facts_.about(method).is_compilable || body.has(kDontInline) || body.has(kReservedStackAccess)) return false;
-  if (nesting_ + 2 > Activation::kMostPerFrame || graph_.node_count > kNodeLimit) return false;
+  if (nesting_ + 2 > Activation::kMostPerFrame || work_done() > kWorkLimit) return false;
+  if (body.info->max_locals + body.info->max_stack > kMostInlinedSlots) return false;
   // There is no way back from a callee that turns out to be beyond the parser.
   if (body.info->monitor_enters != 0) return false;
-  u32 size = body.info->code_length;
-  if (!body.has(kForceInline) || editor_.current()->is_cold) {
-    u32 limit = building_.request.inline_size;
-    u32 ordinary = 0;
-    for (const Parser* outer = this; outer != nullptr; outer = outer->caller_) {
-      if (outer->scope_->method == method) return false;
-      if (outer->caller_ != nullptr && !outer->body_.has(kForceInline)) ordinary++;
-    }
-    if (ordinary >= kDeepestOrdinaryInlining) return false;
-    limit -= limit * ordinary / (kDeepestOrdinaryInlining + 2);
-    bool is_cheap = size <= std::min(kTrivialSize, limit);
-    if (!is_cheap && (size > limit || editor_.current()->is_cold || graph_.node_count > kNodeBudget)) return false;
-    if (!is_cheap && !facts_.was_called(method)) return false;
+  bool is_forced = body.has(kForceInline) && !editor_.current()->is_cold;
+  return (is_forced || is_worth_inlining(method, body.info->code_length)) &&
+         !building_.flow_of(method).has_subroutines();
+}
+
+bool Parser::is_worth_inlining(MethodSlot method, u32 size) {
+  u32 depth = 0;
+  bool is_in_loop = false;
+  for (const Parser* outer = this; outer != nullptr; outer = outer->caller_) {
+    if (outer->scope_->method == method) return false;
+    if (outer->caller_ != nullptr && !outer->body_.has(kForceInline)) depth++;
+    is_in_loop |= outer->block_->is_in_loop;
   }
-  const BytecodeFlow& flow = building_.flow_of(method);
-  return !flow.has_subroutines();
+  if (depth >= kDeepestOrdinaryInlining) return false;
+  u32 limit = building_.request.inline_size;
+  limit -= limit * depth / (kDeepestOrdinaryInlining + 2);
+  if (size <= std::min(kTrivialSize, limit)) return true;
+  if (size > limit * kHotFactor || editor_.current()->is_cold || work_done() > kOrdinaryBudget) return false;
+  Usage usage = facts_.usage_of(method);
+  if (size <= limit) return usage != Usage::Never;
+  return usage == Usage::Often && work_done() + size <= (is_in_loop ? kHotBudgetInLoop : kHotBudget);
 }
 
 Node* Parser::emit_call(Callee callee, Arguments arguments) {

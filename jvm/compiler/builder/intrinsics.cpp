@@ -59,7 +59,11 @@ class Intrinsics {
   bool thread_field(int offset) {
     return give(editor_.load({current_thread(), offset, Type::Reference, kRaw | kOpaque}));
   }
-  bool refers_to(int /*unused*/);
+  Node* referent() {
+    return editor_.load({arguments_[0], facts_.known(KnownOffset::Referent), Type::Reference, kOpaque});
+  }
+  bool get_referent(int /*unused*/) { return give(referent()); }
+  bool refers_to(int /*unused*/) { return give(editor_.test(Condition::Equal, referent(), arguments_[1])); }
   bool keep_alive(int /*unused*/);
   bool check_index(int /*unused*/);
   bool is_constant(int /*unused*/) { return give(editor_.int_constant(arguments_[0]->has(kFloats) ? 1 : 0)); }
@@ -99,13 +103,15 @@ bool Intrinsics::expand() {
   static constexpr Row kThread[] = {{"currentThread", "", &I::thread_field, offsetof(Thread, current_thread)},
                                     {"currentCarrierThread", "", &I::thread_field, offsetof(Thread, platform_thread)},
                                     {"scopedValueCache", "", &I::thread_field, offsetof(Thread, scoped_value_cache)}};
-  static constexpr Row kReference[] = {{"refersTo0", "", &I::refers_to}, {"reachabilityFence", "", &I::keep_alive}};
+  static constexpr Row kReference[] = {
+      {"get0", "", &I::get_referent}, {"refersTo0", "", &I::refers_to}, {"reachabilityFence", "", &I::keep_alive}};
   static constexpr Row kArray[] = {{"newArray", "", &I::new_array}};
   static constexpr Row kPreconditions[] = {{"checkIndex", "", &I::check_index}};
   static constexpr Row kHandles[] = {{"isCompileConstant", "", &I::is_constant},
                                      {"profileBoolean", "", &I::first_argument}};
   static constexpr Row kLatin1[] = {{"equals", "", &I::equal_bytes},
                                     {"indexOfChar", "", &I::stand_in, as_detail(Leaf::IndexOfLatin1)},
+                                    {"indexOf", "([BI[BII", &I::stand_in, as_detail(Leaf::IndexOfText)},
                                     {"inflate", "([BI[C", &I::stand_in, as_detail(Leaf::InflateToChars)},
                                     {"inflate", "([BI[B", &I::stand_in, as_detail(Leaf::InflateToBytes)}};
   static constexpr Row kUtf16[] = {{"getChar", "", &I::utf16_char},
@@ -275,11 +281,6 @@ bool Intrinsics::allocate_instance(int /*unused*/) {
   return give(parser_.new_instance(klass));
 }
 
-bool Intrinsics::refers_to(int /*unused*/) {
-  Node* referent = editor_.load({arguments_[0], facts_.known(KnownOffset::Referent), Type::Reference, kOpaque});
-  return give(editor_.test(Condition::Equal, referent, arguments_[1]));
-}
-
 bool Intrinsics::keep_alive(int /*unused*/) {
   if (!arguments_[0]->has(kFloats)) editor_.append(Opcode::KeepAlive, Type::Void, {arguments_[0]});
   return give(nullptr);
@@ -303,7 +304,9 @@ bool Intrinsics::utf16_char(int /*unused*/) {
 
 /// Its arguments are the values of strings, so not null.
 bool Intrinsics::equal_bytes(int /*unused*/) {
-  return give(parser_.call_leaf(Leaf::EqualBytes, Type::Boolean, {arguments_[0], arguments_[1]}));
+  Node* equal = editor_.append(Opcode::EqualBytes, Type::Int, {arguments_[0], arguments_[1]});
+  equal->type = Type::Boolean;
+  return give(equal);
 }
 
 bool Intrinsics::stand_in(int leaf) {

@@ -128,6 +128,9 @@ class Parser : Pinned {
   Callee devirtualize(Callee callee, ClassSlot named, Node* receiver);
   Callee see_through(Polymorphic kind, Arguments& arguments);
   bool should_inline(MethodSlot method, const MethodBody& body);
+  bool is_worth_inlining(MethodSlot method, u32 size);
+  /// Scopes count, since inlining can go on without making a node.
+  u32 work_done() const { return graph_.node_count + graph_.scopes.size(); }
   Node* emit_call(Callee callee, Arguments arguments);
   Node* call_leaf(Leaf leaf, Type result, std::initializer_list<Node*> arguments);
   void rely_on_hierarchy_for(Node* receiver);

@@ -18,10 +18,6 @@ T* range_of(Array* array, i32 start, i32 count, int length_shift = 0) {
 
 void clone_elements(Array* from, Array* to) { try_copy_array(from, 0, to, 0, from->length()); }
 
-bool equal_bytes(Array* a, Array* b) {
-  return a->length() == b->length() && std::memcmp(a->data(Type::Byte), b->data(Type::Byte), a->length()) == 0;
-}
-
 i64 array_copy(Object* from, i32 start, Object* to, i32 to_start, i32 count) {
   return try_copy_array(from, start, to, to_start, count) ? 0 : kDeclined;
 }
@@ -43,6 +39,13 @@ i64 index_of_latin1(Array* array, i32 wanted, i32 start, i32 end) {
   if (bytes == nullptr || wanted != static_cast<u8>(wanted)) return kDeclined;
   const auto* found = static_cast<const u8*>(std::memchr(bytes, wanted, end - start));
   return found != nullptr ? found - bytes + start : -1;
+}
+
+i64 index_of_text(Array* array, i32 length, Array* wanted, i32 wanted_length, i32 start) {
+  const char* text = range_of<char>(array, 0, length);
+  const char* pattern = range_of<char>(wanted, 0, wanted_length);
+  if (text == nullptr || pattern == nullptr || wanted_length == 0 || start < 0) return kDeclined;
+  return static_cast<i64>(std::string_view(text, length).find(pattern, start, wanted_length));
 }
 
 template <class T>
@@ -115,10 +118,11 @@ Address address_of_leaf(Leaf leaf) {
     case Leaf::DoubleRemainder: return address(slow_path::double_remainder);
     case Leaf::IdentityHash: return address(slow_path::identity_hash);
     case Leaf::CloneElements: return address(clone_elements);
-    case Leaf::EqualBytes: return address(equal_bytes);
+
     case Leaf::ArrayCopy: return address(array_copy);
     case Leaf::CountPositives: return address(count_positives);
     case Leaf::IndexOfLatin1: return address(index_of_latin1);
+    case Leaf::IndexOfText: return address(index_of_text);
     case Leaf::HashCode: return address(hash_code);
     case Leaf::InflateToChars: return address(inflate<0>);
     case Leaf::InflateToBytes: return address(inflate<1>);

@@ -5,6 +5,7 @@
 #include "base/flags.h"
 #include "classfile/descriptor.h"
 #include "compiler/backend/stubs.h"
+#include "compiler/vm/code_registry.h"
 #include "compiler/vm/early_resolution.h"
 #include "compiler/vm/hierarchy.h"
 #include "model/loader.h"
@@ -44,6 +45,16 @@ bool may_be_stored(Object* object, Type type) {
            (holder->is_trusted && !holder->is_hidden && holder->name != "java/util/ImmutableCollections");
   }
   return klass->package->name == "java/lang/invoke" && !klass->name.starts_with("java/lang/invoke/BoundMethodHandle");
+}
+
+Usage usage_of(Method& method) {
+  constexpr u32 kLargeCode = 1000;
+  if (const Code* code = method.compiled) return code->size > kLargeCode ? Usage::OftenButLarge : Usage::Often;
+  u32 state = method.compiler_state;
+  if (state >= method_state::kOneHeat) return Usage::Often;
+  bool is_untouched =
+      state == 0 && std::atomic_ref(method.budget).load(std::memory_order_relaxed) == hooks.first_budget;
+  return is_untouched ? Usage::Never : Usage::Seldom;
 }
 
 }  // namespace
@@ -104,7 +115,7 @@ Answer VmOracle::answer(Query query) {
     case KnownOffset: return Answer::of(query.argument == 0 ? special_offsets.mirror_class : special_offsets.referent);
     case PrimitiveArray: return Answer::of(slot_of(known::primitive_array_class(static_cast<Type>(query.argument))));
     case AboutMethod:
-    case WasCalled:
+    case UsageOf:
     case FieldAt:
     case CallSiteAt: return about_method(pointer_at<Method>(subject), query);
     default: break;
@@ -166,10 +177,7 @@ Answer VmOracle::about_method(Method* method, Query query) {
                                     method->holder->loader->is_boot(), is_own && is_compilable(*method),
                                     method->polymorphic});
     }
-    case Question::WasCalled: {
-      return Answer::of(std::atomic_ref(method->budget).load(std::memory_order_relaxed) != hooks.first_budget ||
-                        method->compiler_state != 0);
-    }
+    case Question::UsageOf: return Answer::of(usage_of(*method));
     case Question::FieldAt: return Answer::of(field_at(method, query.argument, static_cast<Op>(query.detail)));
     default: {
       ResolvedCall* call = find_call_site(method, query.argument);

@@ -2,6 +2,7 @@
 #include "runtime/slow_paths.h"
 
 #include "compiler/vm/code_registry.h"
+#include "heap/barrier.h"
 #include "runtime/class_loading.h"
 
 namespace carafe::compiler {
@@ -21,6 +22,13 @@ void* resolve(Thread* thread, Activation activation) {
   return slow_path::resolve_constant(thread, method->holder, instruction.constant());
 }
 
+/// Compiled code marks no card for its first stores into a new object, and this one need not be young.
+Object* new_instance(Thread* thread, Class* klass) {
+  Object* object = slow_path::new_instance(thread, klass);
+  if (object != nullptr) heap::dirty_cards(object, klass->instance_size);
+  return object;
+}
+
 /// Gives the path's result, if it has one.
 void* call_runtime(Thread* thread, Frame frame, SavedRegisters& registers) {
   auto* klass = pointer_at<Class>(registers.argument(0));
@@ -32,7 +40,7 @@ void* call_runtime(Thread* thread, Frame frame, SavedRegisters& registers) {
       return resolve(thread, code->activation_at(code->site_at(frame.pc())));
     }
     case Stub::ArrayClass: return array_class_of(*thread, klass).value_or(nullptr);
-    case Stub::New: return slow_path::new_instance(thread, klass);
+    case Stub::New: return new_instance(thread, klass);
     case Stub::NewArray: return slow_path::new_array(thread, klass, second);
     case Stub::NewMultiArray: return slow_path::new_multi_array(thread, klass, second, pointer_at<u64>(frame.sp()));
     case Stub::Safepoint: slow_path::safepoint(thread); break;

@@ -32,8 +32,8 @@ class MadeOracle final : public Oracle {
       case AboutMethod:
         return Answer::of(
             MethodFacts{kMade, static_cast<u16>(query.slot - kFirstMethod), false, true, Polymorphic::No});
-      case IsInitialized:
-      case WasCalled: return Answer::of(true);
+      case IsInitialized: return Answer::of(true);
+      case UsageOf: return Answer::of(Usage::Seldom);
       case ClassAt: return Answer::of(file_.class_name(query.argument) == "Made" ? kMade : ClassSlot::None);
       case FieldAt: return is_own(query.argument) ? Answer::of(field(file_.member(query.argument).name)) : Answer();
       case CallAt: return is_own(query.argument) ? Answer::of(call(query)) : Answer();

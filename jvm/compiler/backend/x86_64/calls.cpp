@@ -53,7 +53,7 @@ void Emitter::emit_call() {
     code_.relocations.push_back(
         {static_cast<u32>(offset() - 8), static_cast<u16>(node_->immediate), Relocation::Kind::Leaf});
     call(rax);
-    if (node_->type == Type::Boolean) movzx(eax, al);
+
     return take_result();
   }
 
@@ -66,18 +66,29 @@ void Emitter::emit_call() {
     load_class(method, gp(step_->passing[0].place));
     mov(method.r32(), dword_ptr(method, static_cast<i32>(Class::vtable_offset(callee.index))));
   } else if (callee.kind == CallKind::Interface) {
-    mov(eax, kWideImmediate);
-    relocate(Relocation::Kind::Slot, static_cast<u16>(callee.interface));
-    mov(method.r32(), callee.index);
+    select_interface_method(callee);
   }
-  if (callee.kind == CallKind::Interface || callee.kind == CallKind::ToTarget) {
-    call_stub(callee.kind == CallKind::Interface ? Stub::CallInterface : Stub::CallTarget);
+  if (callee.kind == CallKind::ToTarget) {
+    call_stub(Stub::CallTarget);
   } else {
     leave_room_for_patch(2);
     call(FIELD(method, Method, compiled_entry));
   }
   add_site();
   take_result();
+}
+
+void Emitter::select_interface_method(Callee callee) {
+  Gp method = gp(kMethodRegister);
+  SlowPath path = add_slow_path(true);
+  load_class(r10, gp(step_->passing[0].place));
+  probe_interfaces(method, callee.interface);
+  jne(path.entry);
+  mov(method.r32(), FIELD(method, InterfaceEntry, methods));
+  mov(method.r32(), dword_ptr(method, static_cast<i32>(callee.index * sizeof(Low<Method>))));
+  test(method.r32(), method.r32());
+  jz(path.entry);
+  bind(path.back);
 }
 
 void Emitter::take_result() {
@@ -116,6 +127,13 @@ void Emitter::emit_slow_path(const SlowPath& path) {
   if (node_->is(CheckStore)) {
     retry_check_store(path);
     return leave_code(Fault::ArrayStore);
+  }
+  if (node_->is(Call)) {
+    mov(r11d, kWideImmediate);
+    relocate(Relocation::Kind::Slot, static_cast<u16>(node_->callee().interface));
+    mov(r12d, node_->callee().index);
+    call_stub(Stub::SelectInterfaceMethod);
+    return void(jmp(path.back));
   }
   if (node_->is(MonitorEnter) || node_->is(MonitorExit)) mov(rax, r11);
   if (node_->is(NewMultiArray)) {

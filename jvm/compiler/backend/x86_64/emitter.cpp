@@ -31,8 +31,36 @@ Emitter::Emitter(Graph& graph, Facts& facts, const Liveness& liveness, const All
   has_frame_ |= frame_bytes_ != 0;
 }
 
-void Emitter::emit_method() {
-  lay_out();
+asmjit::Error Emitter::_emit(asmjit::InstId instruction, const asmjit::Operand_& first, const asmjit::Operand_& second,
+                             const asmjit::Operand_& third, const asmjit::Operand_* rest) {
+  if (!first.isLabel()) return Assembler::_emit(instruction, first, second, third, rest);
+  if (next_jump_ == jumps_.size()) jumps_.add(arena_, {});
+  Jump& jump = jumps_[next_jump_++];
+  if (jump.is_short) short_();
+  asmjit::Error error = Assembler::_emit(instruction, first, second, third, rest);
+  jump.end = static_cast<u32>(offset());
+  jump.label = first.id();
+  return error;
+}
+
+/// Whether any can be. The encoder picks the form of a backward jump by itself.
+bool Emitter::shorten_jumps() {
+  // Code only shrinks, but for the padding of patches, which moves by less than this.
+  constexpr u64 kReach = INT8_MAX - 2 * kPatchSize;
+  bool any = false;
+  for (Jump& jump : jumps_) any |= jump.is_short = code()->labelOffset(jump.label) - jump.end <= kReach;
+  return any;
+}
+
+void Emitter::emit_all() {
+  setOffset(0);
+  code_.relocations.clear();
+  slow_paths_.clear();
+  jump_tables_.clear();
+  sites_.clear();
+  next_jump_ = 0;
+  patch_end_ = 0;
+  for (const Block* block : layout_) labels_[block->id] = newLabel();
   prologue();
   for (u32 i = 0; i < layout_.size(); i++) {
     next_block_ = i + 1 < layout_.size() ? layout_[i + 1] : nullptr;
@@ -41,7 +69,12 @@ void Emitter::emit_method() {
   for (const SlowPath& path : slow_paths_) emit_slow_path(path);
   leave_room_for_patch(0);
   emit_jump_tables();
+}
 
+void Emitter::emit_method() {
+  lay_out();
+  emit_all();
+  if (shorten_jumps()) emit_all();
   for (EmittedSite& site : sites_) {
     const Node* next = liveness_.nodes[site.position]->next;
     if (!liveness_.nodes[site.position]->is(Opcode::Call) || !next->is(Opcode::Try)) continue;
@@ -73,7 +106,6 @@ void Emitter::lay_out() {
   for (bool cold : {false, true}) {
     for (const Block* block : graph_.blocks) {
       if (block->is_cold != cold || (destination(block) != block && block != graph_.blocks[0])) continue;
-      labels_[block->id] = newLabel();
       layout_.add(arena_, block);
       if (cold || !block->terminator()->is(Opcode::Goto)) continue;
       const Block* header = block->successors[0];
@@ -111,7 +143,7 @@ void Emitter::epilogue() {
 void Emitter::emit_block(const Block* block) {
   if (block->nodes.first()->is(Opcode::Catch)) leave_room_for_patch(0);
   bind(labels_[block->id]);
-  flags_value_ = nullptr;
+  flags_value_ = fresh_object_ = nullptr;
   for (const Node* phi : block->phis) spill(phi, place_in(*allocation_.edges[block->id].entry, phi));
   const Liveness::Extent& extent = liveness_.extent_of(block);
   for (u32 position = extent.first; position <= extent.last; position++) {
@@ -121,6 +153,7 @@ void Emitter::emit_block(const Block* block) {
       move(node_->input(i), location_of(node_->input(i), kElsewhere), input_location(i));
     }
     emit_node();
+    if (node_->has(kSafepoint)) fresh_object_ = node_->is(Opcode::New) ? node_ : nullptr;
     if (node_->kind != Type::Void) spill(node_, step_->output);
   }
 }
@@ -181,6 +214,7 @@ void Emitter::emit_node() {
       movzx(out(), out().r8());
       return;
     case CheckStore: return check_store();
+    case EqualBytes: return equal_bytes();
     case Poll:
     case Resolve:
     case Initialize:
@@ -192,7 +226,7 @@ void Emitter::emit_node() {
     case MonitorExit: return emit_fast_path();
     case Call:
     case CallLeaf: return emit_call();
-    case Goto: move_all(moves_[node_->block->id]); [[fallthrough]];
+    case Goto: move_all(copy_to(arena_, moves_[node_->block->id])); [[fallthrough]];
     case Try: return jump(successors[0]);
     case Branch: return is_floating(node_->input(0)->kind) ? branch_on_floating() : fork(compare_inputs());
     case BranchOnType: test_type(labels_[destination(successors[1])->id], false); return fork(CondCode::kE);

@@ -20,7 +20,11 @@ class Emitter : MacroAssembler {
   Emitter(Graph& graph, Facts& facts, const Liveness& liveness, const Allocation& allocation, MachineCode& code);
 
   u32 frame_bytes() const { return frame_bytes_; }
+  /// Emits it twice: the first time shows which forward jumps are near enough for the short form.
   void emit_method();
+
+  asmjit::Error _emit(asmjit::InstId instruction, const asmjit::Operand_& first, const asmjit::Operand_& second,
+                      const asmjit::Operand_& third, const asmjit::Operand_* rest) override;
 
  private:
   /// Where a value is, or is to go.
@@ -38,6 +42,11 @@ class Emitter : MacroAssembler {
     Label entry, back;
     u32 position;
   };
+  struct Jump {
+    u32 end;
+    u32 label;
+    bool is_short;
+  };
   struct JumpTable {
     Label start;
     std::span<const Block*> targets;
@@ -45,6 +54,8 @@ class Emitter : MacroAssembler {
 
   // emitter.cpp
   void lay_out();
+  void emit_all();
+  bool shorten_jumps();
   const Block* destination(const Block* block) const;
   void prologue();
   void epilogue();
@@ -68,6 +79,7 @@ class Emitter : MacroAssembler {
   void move_input(size_t i, u32 place) { move(node_->input(i), input_location(i), in_register(place)); }
   void spill(const Node* value, Place place);
   std::span<Move> moves_after(const Block* block);
+  /// As if all at once. Uses up `moves`.
   void move_all(std::span<Move> moves);
 
   // arithmetic.cpp
@@ -98,8 +110,10 @@ class Emitter : MacroAssembler {
   void store();
   void mark_card(const x86::Mem& slot);
   void atomic();
+  void probe_interfaces(Gp entry, ClassSlot interface);
   void test_type(const Label& if_null, bool is_near);
   void check_store();
+  void equal_bytes();
   void retry_check_store(const SlowPath& path);
   void emit_fast_path();
   void resolve(const Label& slow);
@@ -117,6 +131,7 @@ class Emitter : MacroAssembler {
   void leave_room_for_patch(u32 bytes_before);
   void add_site();
   void emit_call();
+  void select_interface_method(Callee callee);
   void take_result();
   const SlowPath& add_slow_path(bool comes_back);
   void emit_slow_path(const SlowPath& path);
@@ -144,12 +159,16 @@ class Emitter : MacroAssembler {
 
   List<SlowPath> slow_paths_;
   List<JumpTable> jump_tables_;
+  List<Jump> jumps_;
+  u32 next_jump_ = 0;
   List<EmittedSite> sites_;
   List<Move> scratch_moves_;
   size_t patch_end_ = 0;
   /// The zero flag says whether this value is zero, as long as the code ends at this offset.
   const Node* flags_value_ = nullptr;
   size_t flags_offset_ = 0;
+  /// The object that this block has allocated since its last safepoint. Storing into it needs no card mark.
+  const Node* fresh_object_ = nullptr;
 };
 
 }  // namespace carafe::compiler

@@ -49,7 +49,7 @@ void Emitter::store() {
   } else if (value->kind == Type::Reference) {
     encode_reference(r10, in(2));
     mov(target, r10d);
-    mark_card(target);
+    if (node_->input(0) != fresh_object_) mark_card(target);
   } else {
     mov(target, target.size() == 1 ? Gp(in(2).r8()) : target.size() == 2 ? Gp(in(2).r16()) : in(2));
   }
@@ -80,6 +80,16 @@ void Emitter::atomic() {
   if (is_reference) mark_card(target);
 }
 
+/// Compares an interface with the first entry that it could have in the table of the class in r10.
+void Emitter::probe_interfaces(Gp entry, ClassSlot interface) {
+  mov(entry.r32(), absolute(4));
+  relocate(Relocation::Kind::Slot, static_cast<u16>(interface), offsetof(Class, interface_hash));
+  and_(entry.r32(), FIELD(r10, Class, interface_mask));
+  add(entry.r32(), FIELD(r10, Class, interface_table));
+  cmp(FIELD(entry, InterfaceEntry, interface), kWideImmediate);
+  relocate(Relocation::Kind::Slot, static_cast<u16>(interface));
+}
+
 /// Sets the zero flag if the first input is an instance of the second.
 void Emitter::test_type(const Label& if_null, bool is_near) {
   if (!node_->has(kNonNull)) {
@@ -90,9 +100,22 @@ void Emitter::test_type(const Label& if_null, bool is_near) {
   ClassSlot wanted = node_->input(1)->klass();
   ClassFacts facts = wanted != ClassSlot::None ? facts_.about(wanted) : ClassFacts{};
   if (!facts.is_leaf) load_class(r10, in(0));
+  if (facts.is_interface && !node_->block->is_cold) {
+    Label known = newLabel();
+    probe_interfaces(r11, wanted);
+    short_().je(known);
+    if (!node_->is(Opcode::CheckCast)) {
+      cmp(FIELD(r11, InterfaceEntry, interface), 1);  // an empty entry ends the search
+      short_().jb(known);
+    }
+    move_input(1, kScratch2);
+    call_stub(Stub::Implements);
+    bind(known);
+    return;
+  }
   if (wanted == ClassSlot::None || (!facts.is_leaf && facts.depth == Class::kNotInDisplay)) {
     move_input(1, kScratch2);
-    return call_stub(facts.is_interface ? Stub::Implements : Stub::IsSubtype);
+    return call_stub(Stub::IsSubtype);
   }
   auto in_display = static_cast<i32>(offsetof(Class, display) + facts.depth * sizeof(Low<Class>));
   cmp(facts.is_leaf ? dword_ptr(in(0), Object::kClassOffset) : dword_ptr(r10, in_display), kWideImmediate);
@@ -120,6 +143,25 @@ void Emitter::retry_check_store(const SlowPath& path) {
   load_class(r10, in(0));
   call_stub(Stub::IsSubtype);
   je(path.back);
+}
+
+// In words, from the last down to the one that has the length. The bytes past an array's end are zero.
+void Emitter::equal_bytes() {
+  Label next = newLabel(), done = newLabel();
+  mov(r10d, dword_ptr(in(0), Array::kLengthOffset));
+  cmp(r10d, dword_ptr(in(1), Array::kLengthOffset));
+  short_().jne(done);
+  array_size(r10, Type::Byte);
+  bind(next);
+  mov(r11, ptr(in(0), r10, 0, -8));
+  cmp(r11, ptr(in(1), r10, 0, -8));
+  short_().jne(done);
+  sub(r10, 8);
+  cmp(r10, Array::kLengthOffset);
+  jne(next);
+  bind(done);
+  sete(out().r8());
+  movzx(out(), out().r8());
 }
 
 void Emitter::emit_fast_path() {

@@ -25,11 +25,13 @@ class StubGenerator : MacroAssembler {
     slow_paths(slow_path);
     interface_calls();
     type_checks();
+    identity_hash();
     Label back_to_interpreter = enter_interpreted();
     start(Stub::Throw);
     jmp(asmjit::imm(stubs.throw_exception));
     install_stub();
     stand_in_->interpreter_entry = address_at(back_to_interpreter);
+    stand_in_->compiled_entry = address_at(throw_unselected_);
     StubAddresses addresses;
     std::ranges::transform(starts_, addresses.begin(), [&](const Label& label) { return address_at(label); });
     return addresses;
@@ -91,48 +93,48 @@ class StubGenerator : MacroAssembler {
     jmp(FIELD(rbx, Resumption, pc));
   }
 
-  /// CallInterface takes the interface in rax and the index in the method register; CallTarget takes a CallTarget
-  /// there. The arguments belong to no frame here, so the VM is called only to throw, which drops them.
+  /// SelectInterfaceMethod takes the receiver's class in r10, the interface in r11 and the index in r12, and gives the
+  /// method. Where there is none it gives one that throws: the arguments belong to no frame, so that must drop them.
+  /// CallTarget takes a CallTarget in the method register.
   void interface_calls() {
-    Gp receiver = gp(kJavaConvention.general[0]), method = gp(kMethodRegister), klass = r10;
+    Gp method = gp(kMethodRegister), klass = r10, interface = r11, index = r12;
     Mem entry = FIELD(method, Method, compiled_entry);
-    Label unselected = newLabel(), unselected_target = newLabel(), with_appendix = newLabel(), failed = newLabel();
-    start(Stub::CallInterface);
-    load_class(klass, receiver);
-    find_interface(r11, klass, rax, r12, unselected);
-    mov(r11d, FIELD(r11, InterfaceEntry, methods));
-    mov(r11d, dword_ptr(r11, method, 2));
-    test(r11d, r11d);
+    Label unselected = newLabel(), unselected_target = newLabel(), with_appendix = newLabel();
+    start(Stub::SelectInterfaceMethod);
+    find_interface(method, klass, interface, rax, unselected);
+    mov(method.r32(), FIELD(method, InterfaceEntry, methods));
+    mov(method.r32(), dword_ptr(method, index, 2));
+    test(method.r32(), method.r32());
     jz(unselected);
-    mov(method.r32(), r11d);
-    jmp(FIELD(r11, Method, compiled_entry));
+    ret();
+    bind(unselected);
+    call_keeping_registers(reinterpret_cast<void*>(try_select), {klass, interface, index});
+    mov(method, address_of(stand_in_));
+    test(rax, rax);
+    cmovnz(method, rax);
+    ret();
+
+    bind(throw_unselected_);
+    mov(gp(kVmArguments[0]), klass);
+    mov(gp(kVmArguments[1]), interface);
+    mov(gp(kVmArguments[2]), index);
+    mov(rax, address_of(reinterpret_cast<void*>(slow_path::select_interface_method)));
+    jmp(asmjit::imm(stubs.call_vm));
 
     start(Stub::CallTarget);
     mov(rax, method);
     cmp(FIELD(rax, CallTarget, dispatch), static_cast<int>(Dispatch::Appendix));
     je(with_appendix);
-    select_method(rax, receiver, klass, r11, r12, unselected_target);
+    select_method(rax, gp(kJavaConvention.general[0]), klass, r11, r12, unselected_target);
     jmp(entry);
     bind(with_appendix);
     mov(method.r32(), FIELD(rax, CallTarget, method));
     jmp(entry);
-
     bind(unselected_target);
-    mov(method.r32(), FIELD(rax, CallTarget, index));
-    mov(eax, FIELD(rax, CallTarget, interface));
-    bind(unselected);
-    mov(r11, rax);
-    call_keeping_registers(reinterpret_cast<void*>(try_select), {klass, r11, method});
-    test(rax, rax);
-    jz(failed);
-    mov(method, rax);
+    mov(interface.r32(), FIELD(rax, CallTarget, interface));
+    mov(index.r32(), FIELD(rax, CallTarget, index));
+    call(unselected);
     jmp(entry);
-    bind(failed);
-    mov(gp(kVmArguments[0]), klass);
-    mov(gp(kVmArguments[1]), r11);
-    mov(gp(kVmArguments[2]), method);
-    mov(rax, address_of(reinterpret_cast<void*>(slow_path::select_interface_method)));
-    jmp(asmjit::imm(stubs.call_vm));
   }
 
   void type_checks() {
@@ -150,6 +152,27 @@ class StubGenerator : MacroAssembler {
         ret();
       }
     }
+  }
+
+  void identity_hash() {
+    const CallingConvention& native = native_convention();
+    Gp object = gp(kJavaConvention.general[0]);
+    Label unhashed = newLabel();
+    start(Stub::IdentityHash);
+    mov(eax, dword_ptr(object, Object::kLockWordOffset));
+    xor_(eax, lock_word::kHashed);
+    test(al, lock_word::kTagMask);
+    jnz(unhashed);
+    shr(eax, lock_word::kPayloadShift);
+    ret();
+    bind(unhashed);
+    enter_frame();
+    sub(rsp, native.shadow_bytes);
+    mov(gp(native.general[1]), object);
+    mov(gp(native.general[0]), gp(kThreadRegister));
+    call_address(reinterpret_cast<void*>(slow_path::identity_hash));
+    leave();
+    ret();
   }
 
   /// The interpreter's entry throws StackOverflowError, or stops for the safepoint and then tries the compiled code
@@ -170,6 +193,8 @@ class StubGenerator : MacroAssembler {
   }
 
   std::array<Label, kStubCount> starts_;
+  Label throw_unselected_ = newLabel();
+  /// Not a method, but two entries: see `interface_calls` and `enter_interpreted`.
   Method* stand_in_ = Loader::boot().make<Method>();
 };
 
