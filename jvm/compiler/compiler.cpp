@@ -247,7 +247,7 @@ class Policy final : public Compiler {
 
   static u32 heat_up(Method& method) {
     bool is_hopeless = (~method.compiler_state & (kRefused | kLoopRefused)) == 0;
-    method.budget = is_hopeless ? INT32_MAX : static_cast<i32>(flags.compile_threshold) * kCallCost;
+    method.budget = is_hopeless ? INT32_MAX : budget_for(flags.compile_threshold);
     return (method.compiler_state += kOneHeat) / kOneHeat;
   }
 
@@ -278,7 +278,7 @@ namespace carafe {
 Compiler* start_compiler() {
   compiler::stub_addresses = compiler::generate_stubs(compiler::run_slow_path);
   u64 calls = flags.compile_first ? 0 : compiler::probes_cache() ? compiler::kProbeCalls[0] : flags.compile_threshold;
-  hooks.first_budget = static_cast<i32>(calls) * Compiler::kCallCost;
+  hooks.first_budget = compiler::budget_for(calls);
   return new compiler::Policy;
 }
 

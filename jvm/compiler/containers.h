@@ -34,6 +34,14 @@ class List {
   T* end() const { return elements_ + size_; }
   std::span<T> span() const { return {elements_, size_}; }
 
+  struct Backward {
+    std::span<T> elements;
+    auto begin() const { return elements.rbegin(); }
+    auto end() const { return elements.rend(); }
+  };
+  /// For a loop from the last element to the first.
+  Backward backward() const { return {span()}; }
+
  private:
   [[gnu::noinline]] void grow(Arena& arena) {
     capacity_ = std::max(2U, capacity_ * 2);

@@ -1,7 +1,5 @@
 #include "compiler/backend/allocation.h"
 
-#include <ranges>
-
 namespace carafe::compiler {
 namespace {
 
@@ -176,7 +174,8 @@ class Allocator {
       u64 longest = 0;
       for_each_bit(class_of(node) & ~pinned, [&](u32 place) {
         u64 distance = distance_to_use(registers_[place]);
-        if (distance >= longest) std::tie(victim, longest) = std::pair(place, distance);
+        if (distance >= longest) victim = place;
+        longest = std::max(longest, distance);
       });
       evict(victim);
     }

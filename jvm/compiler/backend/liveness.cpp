@@ -1,7 +1,5 @@
 #include "compiler/backend/liveness.h"
 
-#include <ranges>
-
 namespace carafe::compiler {
 
 Liveness::Liveness(Graph& graph) {
@@ -13,7 +11,7 @@ Liveness::Liveness(Graph& graph) {
   for (bool grew = true; grew; grew &= has_loops) {
     grew = false;
     u32 defined = value_count;
-    for (const Block* block : graph.blocks.span() | std::views::reverse) {
+    for (const Block* block : graph.blocks.backward()) {
       find_live_out(block, live);
       while (defined > 0 && values[defined - 1]->block == block) live.remove(--defined);
       grew |= live_in(block).add_all(live);
@@ -48,7 +46,7 @@ void Liveness::number(Graph& graph) {
 
 void Liveness::find_uses(Graph& graph) {
   u32 next_call = UINT32_MAX;
-  for (const Block* block : graph.blocks.span() | std::views::reverse) {
+  for (const Block* block : graph.blocks.backward()) {
     BitSet live = live_in(block);
     auto use = [&](const Node* value) {
       if (value->block != block && !value->has(kFloats)) live.add(value->id);

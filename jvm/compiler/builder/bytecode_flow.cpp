@@ -1,7 +1,5 @@
 #include "compiler/builder/bytecode_flow.h"
 
-#include <ranges>
-
 namespace carafe::compiler {
 
 BytecodeFlow::BytecodeFlow(Arena& arena, const MethodBody& body, u32 entry) : arena_(arena), body_(body) {
@@ -65,7 +63,8 @@ void BytecodeFlow::connect_blocks() {
       });
       // The search that orders the blocks takes the last first, so that the order follows the code's where it can.
       std::ranges::sort(block->successors, {}, &BytecodeBlock::start);
-      block->successors.truncate(std::ranges::unique(block->successors).begin() - block->successors.begin());
+      block->successors.truncate(std::unique(block->successors.begin(), block->successors.end()) -
+                                 block->successors.begin());
       break;
     }
   }
@@ -133,7 +132,7 @@ void BytecodeFlow::find_loops() {
       }
     });
   }
-  for (BytecodeBlock* header : order_.span() | std::views::reverse) {
+  for (BytecodeBlock* header : order_.backward()) {
     if (!header->is_loop_header) continue;
     header->is_in_loop = true;
     for (u32 rank = header->rank + 1; rank <= header->loop_end; rank++) {
@@ -169,7 +168,7 @@ void BytecodeFlow::find_live_locals() {
   BitMatrix scratch(arena_, 2, body_.info->max_locals);
   for (bool grew = true; grew; grew &= goes_backward_) {
     grew = false;
-    for (const BytecodeBlock* block : blocks_.span() | std::views::reverse) {
+    for (const BytecodeBlock* block : blocks_.backward()) {
       grew |= update_live_locals(*block, scratch[0], scratch[1]);
     }
   }

@@ -83,7 +83,7 @@ void CodeRegistry::unpublish(CompiledMethod& code) {
   method.compiled = nullptr;
   method.compiler_state &= kOneHeat - 1;
   // It has been hot once, so it has less to prove.
-  method.budget = flags.compile_first ? 0 : static_cast<i32>(flags.compile_threshold) * Compiler::kCallCost / 2;
+  method.budget = budget_for(flags.compile_first ? 0 : flags.compile_threshold / 2);
   enter_interpreter(method);
 }
 

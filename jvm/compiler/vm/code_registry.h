@@ -6,6 +6,7 @@
 
 #include "compiler/vm/compiled_method.h"
 #include "compiler/vm/oracle.h"
+#include "runtime/hooks.h"
 
 namespace carafe::compiler {
 
@@ -25,6 +26,11 @@ constexpr u32 kRetirements = 0xF00;
 /// The rest counts how often the budget has run out since the method was last compiled or retired.
 constexpr u32 kOneHeat = 0x1000;
 }  // namespace method_state
+
+/// A Method::budget that lasts for this many calls, or for as many as one can.
+inline i32 budget_for(u64 calls) {
+  return static_cast<i32>(std::min<u64>(calls, INT32_MAX / Compiler::kCallCost)) * Compiler::kCallCost;
+}
 
 class CodeRegistry {
  public:

@@ -1,7 +1,5 @@
 #include "compiler/backend/x86_64/machine.h"
 
-#include <ranges>
-
 namespace carafe::compiler {
 namespace {
 
@@ -29,7 +27,10 @@ std::optional<i32> constant_displacement(const Node* access) {
 }
 
 X64Machine::X64Machine(Graph& graph, const CallingConvention& java, const CallingConvention& native)
-    : arena_(graph.arena), java_(java), native_(native), parameters_(assign(java, graph.parameters)) {
+    : arena_(graph.arena),
+      java_(java),
+      native_(native),
+      parameters_(assign(java, graph.parameters.size(), [&](size_t i) { return graph.parameters[i]; })) {
   general = 0xFFFF & ~set_of({kRsp, kRbp, kThreadRegister, kScratch, kScratch2});
   floating = 0xFFFF'0000 & ~set_of({kFloatingScratch});
   unpassed = general | floating;
@@ -40,12 +41,12 @@ X64Machine::X64Machine(Graph& graph, const CallingConvention& java, const Callin
   linkage_bytes = 16;
 }
 
-template <class Types>
-std::span<Machine::Passing> X64Machine::assign(const CallingConvention& convention, const Types& types) {
-  std::span<Passing> passing = arena_.array<Passing>(types.size());
+template <class TypeAt>
+std::span<Machine::Passing> X64Machine::assign(const CallingConvention& convention, size_t count, TypeAt type_at) {
+  std::span<Passing> passing = arena_.array<Passing>(count);
   CallingConvention::Cursor cursor(convention);
   for (size_t i = 0; i < passing.size(); i++) {
-    auto [kind, index] = cursor.next(types[i]);
+    auto [kind, index] = cursor.next(type_at(i));
     if (kind == ArgumentLocation::Stack) {
       passing[i] = {kElsewhere, index};
     } else {
@@ -56,11 +57,11 @@ std::span<Machine::Passing> X64Machine::assign(const CallingConvention& conventi
 }
 
 std::span<Machine::Passing> X64Machine::passing_of(const Node* node) {
-  auto kinds = node->inputs | std::views::transform([](const Node* input) { return input->kind; });
-  std::span<Passing> passing = assign(node->is(Opcode::CallLeaf) ? native_ : java_, kinds);
+  auto kind_at = [&](size_t i) { return node->input(i)->kind; };
+  std::span<Passing> passing = assign(node->is(Opcode::CallLeaf) ? native_ : java_, node->inputs.size(), kind_at);
   if (node->is(Opcode::Call) && node->callee().kind >= CallKind::ToMethod) passing.back().place = kMethodRegister;
   if (!node->has(kCalls) && !passing.empty())
-    passing[0].place = is_floating(kinds[0]) ? floating_result : general_result;
+    passing[0].place = is_floating(kind_at(0)) ? floating_result : general_result;
   return passing;
 }
 

@@ -25,8 +25,8 @@ class X64Machine final : public Machine {
   std::span<Passing> parameters() override { return parameters_; }
 
  private:
-  template <class Types>
-  std::span<Passing> assign(const CallingConvention& convention, const Types& types);
+  template <class TypeAt>
+  std::span<Passing> assign(const CallingConvention& convention, size_t count, TypeAt type_at);
 
   Arena& arena_;
   const CallingConvention& java_;

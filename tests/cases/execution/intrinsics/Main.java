@@ -5,11 +5,15 @@ import java.lang.invoke.MutableCallSite;
 import java.lang.invoke.VarHandle;
 import java.lang.ref.WeakReference;
 import java.lang.reflect.Array;
+import java.lang.reflect.Field;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.Objects;
-import jdk.internal.misc.Unsafe;
+import sun.misc.Unsafe;
 
+@SuppressWarnings("removal")
 public final class Main {
     interface Case {
         Object run(int i) throws Throwable;
@@ -31,7 +35,7 @@ public final class Main {
         }
     }
 
-    private static final Unsafe UNSAFE = Unsafe.getUnsafe();
+    private static final Unsafe UNSAFE;
     private static final Object[] VALUES = {null, "text", 5, new int[] {1, 2, 3}, new String[] {"a", "b", null},
         new Object[] {"c", 1, "d"}, new long[][] {{7}, {}}, new Runnable[3], new StringBuilder("sb"), new boolean[3], new byte[3]};
     private static final Class<?>[] CLASSES = {null, Object.class, String.class, CharSequence.class, int.class, void.class, int[].class,
@@ -47,6 +51,9 @@ public final class Main {
 
     static {
         try {
+            Field unsafe = Unsafe.class.getDeclaredField("theUnsafe");
+            unsafe.setAccessible(true);
+            UNSAFE = (Unsafe) unsafe.get(null);
             LENGTH = MethodHandles.lookup().findVirtual(CharSequence.class, "length", MethodType.methodType(int.class))
                 .asType(MethodType.methodType(long.class, Object.class));
         } catch (ReflectiveOperationException e) {
@@ -151,8 +158,9 @@ public final class Main {
         check("raw memory", i -> {
             UNSAFE.putLong(memory, i * 0x0123456789ABCDEFL);
             UNSAFE.putDouble(memory + 8, i);
-            UNSAFE.putShortUnaligned(null, memory + i % 9, (short) -i);
-            return UNSAFE.getIntUnaligned(null, memory + i % 11, i % 2 == 0) + " " + UNSAFE.getByte(memory + 3) + (int) UNSAFE.getChar(memory + 2)
+            ByteBuffer buffer = ByteBuffer.allocate(16).order(i % 2 == 0 ? ByteOrder.BIG_ENDIAN : ByteOrder.LITTLE_ENDIAN);
+            buffer.putLong(i % 7, UNSAFE.getLong(memory)).putShort(i % 9, (short) -i);
+            return buffer.getInt(i % 14) + " " + UNSAFE.getByte(memory + 3) + Integer.toHexString(UNSAFE.getChar(memory + 2))
                 + UNSAFE.getFloat(memory + 12);
         });
         check("method handle", i -> (long) LENGTH.invokeExact(value(i)));
