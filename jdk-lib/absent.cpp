@@ -37,8 +37,6 @@ UNWRITTEN(JVM_VirtualThreadUnmount)
 // The library asks only after a VM has dropped a thread's bindings, which this one never does.
 UNWRITTEN(JVM_FindScopedValueBindings)
 
-JVM_EXPORT jboolean JVM_IsForeignLinkerSupported() { return JNI_FALSE; }
-
 // Agents and monitoring.
 JVM_EXPORT jboolean JVM_PrintWarningAtDynamicAgentLoad() { return JNI_TRUE; }
 UNWRITTEN(JVM_CreateThreadSnapshot)

@@ -35,6 +35,9 @@ void* find_builtin(const Method& method) {
       {"jdk/internal/misc/ScopedMemoryAccess", scoped_memory_builtins},
       {"java/lang/invoke/MethodHandleNatives", method_handle_builtins},
       {"jdk/internal/perf/Perf", perf_builtins},
+      {"jdk/internal/foreign/abi/NativeEntryPoint", foreign_builtins},
+      {"jdk/internal/foreign/abi/UpcallLinker", foreign_builtins},
+      {"jdk/internal/foreign/abi/UpcallStubs", foreign_builtins},
       {"jdk/internal/util/SystemProps$Raw", property_builtins},
       {"jdk/internal/vm/vector/VectorSupport", vector_builtins},
   };

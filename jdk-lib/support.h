@@ -37,6 +37,8 @@ Builtins unsafe_builtins();
 Builtins scoped_memory_builtins();
 Builtins method_handle_builtins();
 Builtins perf_builtins();
+Builtins foreign_builtins();
+
 Builtins property_builtins();
 Builtins vector_builtins();
 

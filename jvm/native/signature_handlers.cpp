@@ -17,8 +17,11 @@
 #include "cpu/x86_64/macro_assembler.h"
 #include "cpu/x86_64/stubs.h"
 #include "model/class.h"
+#include "model/loader.h"
+#include "native/foreign_calls.h"
 #include "native/native_calls.h"
 #include "native/native_methods.h"
+#include "runtime/known.h"
 #include "runtime/monitors.h"
 #include "runtime/slow_paths.h"
 
@@ -90,11 +93,7 @@ class Generator : MacroAssembler {
     }
 
     Label returned = newLabel();
-    lea(rax, ptr(returned));
-    mov(ptr(rbp, link_offset_ + 8), rax);
-    mov(ptr(rbp, link_offset_), rbp);
-    lea(rax, ptr(rbp, link_offset_));
-    mov(THREAD_FIELD(last_frame), rax);
+    publish_link(ptr(rbp, link_offset_), returned);
     mov(rax, THREAD_FIELD(handles.top));
     mov(ptr(rbp, kHandleTopOffset), rax);
     mov(THREAD_FIELD(handles.floor), rax);
@@ -163,13 +162,7 @@ class Generator : MacroAssembler {
     mov(ptr(rbp, kMethodOffset), rbx);
     for (size_t i = first;
          ArgumentLocation from : kJavaConvention.assign(std::span(code_.arguments).subspan(first)).locations) {
-      Mem slot = qword_ptr(rbp, argument_offset(i++));
-      if (from.kind == ArgumentLocation::Stack) mov(rax, ptr(rbp, 16 + static_cast<i32>(from.index)));
-      if (from.kind == ArgumentLocation::Floating) {
-        movq(slot, xmm(from.index));
-      } else {
-        mov(slot, from.kind == ArgumentLocation::General ? gp(from.index) : gp(kRax));
-      }
+      save_argument(qword_ptr(rbp, argument_offset(i++)), from);
     }
     if (code_.is_static) {
       mov(eax, FIELD(rbx, Method, holder));
@@ -225,13 +218,10 @@ class Generator : MacroAssembler {
       test(rax, rax);
       short_().jz(done);
       mov(rax, ptr(rax));
-    } else if (code_.result == Type::Boolean) {
-      test(al, al);
-      setnz(al);
     } else if (is_floating(code_.result)) {
       movq(xmm0, rax);
     }
-    narrow(rax, code_.result);
+    normalize_native_result(code_.result);
     bind(done);
     leave();
     ret();
@@ -249,6 +239,10 @@ class Generator : MacroAssembler {
 }  // namespace
 
 Address native_entry(Method& method) {
+  if (method.polymorphic == Polymorphic::LinkToNative) {
+    Class* entry_point = Loader::boot().find_class("jdk/internal/foreign/abi/NativeEntryPoint");
+    return link_to_native_entry(method, offset_of_field(entry_point, "downcallStubAddress"));
+  }
   static std::mutex mutex;
   static auto& handlers = *new NameTable<NativeCode>;
   const CallShape& shape = shape_of(method);

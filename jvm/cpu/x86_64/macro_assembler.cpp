@@ -286,6 +286,31 @@ void MacroAssembler::narrow(Gp value, Type type) {
   }
 }
 
+void MacroAssembler::save_argument(Mem slot, ArgumentLocation from) {
+  if (from.kind == ArgumentLocation::Stack) mov(rax, ptr(rbp, 16 + static_cast<i32>(from.index)));
+  if (from.kind == ArgumentLocation::Floating) {
+    movq(slot, xmm(from.index));
+  } else {
+    mov(slot, gp(from.kind == ArgumentLocation::General ? from.index : u32{kRax}));
+  }
+}
+
+void MacroAssembler::publish_link(Mem link, const Label& returned) {
+  lea(rax, ptr(returned));
+  mov(link.cloneAdjusted(8), rax);
+  mov(link, rbp);
+  lea(rax, link);
+  mov(THREAD_FIELD(last_frame), rax);
+}
+
+void MacroAssembler::normalize_native_result(Type type) {
+  if (type == Type::Boolean) {
+    test(al, al);
+    setnz(al);
+  }
+  narrow(rax, type);
+}
+
 void MacroAssembler::fence() { lock().add(dword_ptr(rsp, -64), 0); }
 
 }  // namespace carafe

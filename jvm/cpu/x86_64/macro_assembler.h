@@ -89,6 +89,12 @@ class MacroAssembler : private detail::OwnCodeHolder, public x86::Assembler {
   void compare_floating(Gp result, x86::Xmm left, x86::Xmm right, Type type, int if_unordered);
   /// Sign- or zero-extends from the type's width; a boolean keeps its low bit.
   void narrow(Gp value, Type type);
+  /// For frames that call native code. The first may change rax, and the second does: it fills two words of the frame
+  /// with a link to the frame itself, as of the label, and stores that in Thread::last_frame.
+  void save_argument(x86::Mem slot, ArgumentLocation from);
+  void publish_link(x86::Mem link, const Label& returned);
+  /// Makes Java's value of a native result in rax, whose upper bits C leaves undefined.
+  void normalize_native_result(Type type);
   /// A store-load fence.
   void fence();
 };
