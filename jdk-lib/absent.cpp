@@ -22,17 +22,8 @@ UNWRITTEN(JVM_LogLambdaFormInvoker)
 UNWRITTEN(JVM_LookupLambdaProxyClassFromArchive)
 UNWRITTEN(JVM_RegisterLambdaProxyClassForArchiving)
 
-// Without continuations, each virtual thread runs on a platform thread of its own.
-JVM_EXPORT jboolean JVM_IsContinuationsSupported() { return JNI_FALSE; }
-UNWRITTEN(JVM_RegisterContinuationMethods)
+// Only nested continuations need it, and only the library's own tests nest them.
 UNWRITTEN(JVM_SetStackWalkContinuation)
-UNWRITTEN(JVM_TakeVirtualThreadListToUnblock)
-UNWRITTEN(JVM_VirtualThreadDisableSuspend)
-UNWRITTEN(JVM_VirtualThreadEnd)
-UNWRITTEN(JVM_VirtualThreadMount)
-UNWRITTEN(JVM_VirtualThreadPinnedEvent)
-UNWRITTEN(JVM_VirtualThreadStart)
-UNWRITTEN(JVM_VirtualThreadUnmount)
 
 // The library asks only after a VM has dropped a thread's bindings, which this one never does.
 UNWRITTEN(JVM_FindScopedValueBindings)

@@ -16,6 +16,8 @@
 #include "os/memory.h"
 #include "runtime/initialization.h"
 #include "runtime/java_threads.h"
+#include "cpu/x86_64/continuation_stubs.h"
+#include "native/foreign_calls.h"
 
 namespace carafe::jdk {
 namespace {
@@ -28,6 +30,18 @@ Root main_group;
 
 void do_nothing(JNIEnv* /*env*/, jclass /*holder*/) {}
 
+Address find_own_entry(Method& method) {
+  Class* holder = method.holder;
+  if (method.polymorphic == Polymorphic::LinkToNative) {
+    Class* entry_point = Loader::boot().find_class("jdk/internal/foreign/abi/NativeEntryPoint");
+    return link_to_native_entry(method, offset_of_field(entry_point, "downcallStubAddress"));
+  }
+  if (holder == known::object_class) return method.name() == "wait0" ? monitor_wait_entry(&method) : 0;
+  if (holder->name != "jdk/internal/vm/Continuation") return 0;
+  if (method.name() == "enterSpecial") return continuation_entry(holder->find_method("enter", "(Ljdk/internal/vm/Continuation;Z)V"));
+  return method.name() == "doYield" ? continuation_yield() : 0;
+}
+
 void* find_builtin(const Method& method) {
   constexpr std::pair<Name, Builtins (*)()> kTables[] = {
       {"java/lang/Object", object_builtins},
@@ -35,6 +49,7 @@ void* find_builtin(const Method& method) {
       {"jdk/internal/misc/ScopedMemoryAccess", scoped_memory_builtins},
       {"java/lang/invoke/MethodHandleNatives", method_handle_builtins},
       {"jdk/internal/perf/Perf", perf_builtins},
+{"jdk/internal/vm/Continuation", continuation_builtins},
       {"jdk/internal/foreign/abi/NativeEntryPoint", foreign_builtins},
       {"jdk/internal/foreign/abi/UpcallLinker", foreign_builtins},
       {"jdk/internal/foreign/abi/UpcallStubs", foreign_builtins},
@@ -109,7 +124,8 @@ Result<void, std::string> open(Settings settings) {
   hooks.load_directly = load_directly;
   hooks.class_found = note_found_class;
   hooks.link_known_call_site = link_known_call_site;
-  native_hooks = {.find_builtin = find_builtin,
+  native_hooks = {.find_own_entry = find_own_entry,
+.find_builtin = find_builtin,
                   .find_symbol = find_symbol,
                   .context_class = context_class,
                   .reflect_method = reflect_method,

@@ -62,9 +62,7 @@ jobject clone(JNIEnv* env, jobject self) {
   return in_vm(env, [&](Thread& thread) { return clone_object(thread, handle_of(self)); });
 }
 
-void wait(JNIEnv* env, jobject self, jlong millis) {
-  in_vm(env, [&](Thread& thread) { return monitor_wait(thread, handle_of(self), millis); });
-}
+
 
 template <bool kAll>
 void notify(JNIEnv* env, jobject self) {
@@ -75,7 +73,7 @@ void notify(JNIEnv* env, jobject self) {
 
 Builtins object_builtins() {
   static const Builtin table[] = {{"getClass", get_class}, {"hashCode", JVM_IHashCode}, {"clone", clone},
-                                  {"wait0", wait},         {"notify", notify<false>},   {"notifyAll", notify<true>}};
+                                           {"notify", notify<false>},   {"notifyAll", notify<true>}};
   return table;
 }
 

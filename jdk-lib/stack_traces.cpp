@@ -54,8 +54,7 @@ Result<Object*> binary_name(Thread& thread, Class* klass) {
 
 bool is_listed(Object* java_thread) {
   // One that is attaching has no name until its constructor has run.
-  return java_thread != nullptr && known::thread_name.get(java_thread) != nullptr &&
-         java_thread->klass()->name != "java/lang/ThreadBuilders$BoundVirtualThread";
+  return java_thread != nullptr && known::thread_name.get(java_thread) != nullptr;
 }
 
 bool is_left_out(const Activation& frame) { return frame.method->is_hidden() && !flags.show_hidden_frames; }

@@ -3,6 +3,7 @@
 #include "jdk-lib/reflection.h"
 #include "jdk-lib/stack_traces.h"
 #include "jdk-lib/support.h"
+#include "runtime/continuations.h"
 
 namespace carafe::jdk {
 namespace {
@@ -36,21 +37,25 @@ Result<void> fill_frame(Thread& thread, Handle<> info, Activation frame, jint mo
 
 class Walk {
  public:
-  explicit Walk(const Thread& thread) : walker_(thread), next_(walker_.next()) {}
+  /// Of a continuation that is not running, or else of the thread.
+  Walk(const Thread& thread, Object* continuation) : walker_(thread), is_frozen_(continuation != nullptr) {
+    if (is_frozen_) frozen_ = frozen_activations(continuation);
+    advance();
+  }
 
   void skip_own_frames(Class* walker_class, jint more) {
     auto is_own = [&](Class* holder) {
       return holder->is_subtype_of(walker_class) ||
              (holder->loader->is_boot() && holder->name == "java/lang/StackWalker");
     };
-    while (next_ != nullptr && is_own(next_->method->holder)) next_ = walker_.next();
-    for (; next_ != nullptr && more > 0; more--) next_ = walker_.next();
+    while (next_ != nullptr && is_own(next_->method->holder)) advance();
+    for (; next_ != nullptr && more > 0; more--) advance();
   }
 
   /// Returns how many it filled.
   Result<jint> fill(Thread& thread, jint mode, Handle<ObjectArray> infos, jint start, jint end) {
     jint position = start;
-    for (; next_ != nullptr && position < end; next_ = walker_.next()) {
+    for (; next_ != nullptr && position < end; advance()) {
       if ((mode & kShowHidden) == 0 && is_left_out(*next_)) continue;
       HandleMark mark(thread);
       TRY(fill_frame(thread, thread.handle(infos->get(position++)), *next_, mode));
@@ -59,18 +64,23 @@ class Walk {
   }
 
  private:
-  ActivationWalker walker_;
-  const Activation* next_;
+ void advance() { next_ = !is_frozen_ ? walker_.next() : taken_ < frozen_.size() ? &frozen_[taken_++] : nullptr; }
+
+ ActivationWalker walker_;
+ bool is_frozen_;
+ std::vector<Activation> frozen_;
+ size_t taken_ = 0;
+ const Activation* next_ = nullptr;
 };
 
 }  // namespace
 
 JVM_EXPORT jobject JVM_CallStackWalk(JNIEnv* env, jobject stream, jint mode, jint skipped, jobject /*scope*/,
-                                     jobject /*continuation*/, jint size, jint start, jobjectArray infos) {
+                                     jobject continuation, jint size, jint start, jobjectArray infos) {
   return in_vm(env, [&](Thread& thread) -> Result<Object*> {
     if ((mode & kLiveFrames) != 0) return raise_unwritten(thread, "LiveStackFrame");
     Class* walker_class = TRY(load_boot_class(thread, "java/lang/StackStreamFactory$AbstractStackWalker"));
-    Walk walk(thread);
+    Walk walk(thread, object_of(continuation));
     walk.skip_own_frames(walker_class, skipped);
     jint count = TRY(walk.fill(thread, mode, handle_of<ObjectArray>(infos), start, size));
     return TRY(call_method(

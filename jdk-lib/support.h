@@ -38,6 +38,7 @@ Builtins scoped_memory_builtins();
 Builtins method_handle_builtins();
 Builtins perf_builtins();
 Builtins foreign_builtins();
+Builtins continuation_builtins();
 
 Builtins property_builtins();
 Builtins vector_builtins();

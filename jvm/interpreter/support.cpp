@@ -12,6 +12,7 @@
 
 #include "classfile/bytecodes.h"
 #include "interpreter/interpreter.h"
+#include "base/mutex.h"
 
 namespace carafe::interpreter {
 namespace {
@@ -34,7 +35,7 @@ class InterpretedFrame {
   Frame frame_;
 };
 
-/// The reference maps of the places where collections have found frames. Used only with the world stopped.
+/// The reference maps of the places where collections have found frames. Also of those where continuations have yielded.
 class ReferenceMaps {
  public:
   const std::vector<SlotKind>& of(const InterpretedFrame& frame) {
@@ -47,6 +48,8 @@ class ReferenceMaps {
     return kinds = analysis->at(frame.bci(), reinterpret_cast<u64*>(&frame.local(0)),
                                 reinterpret_cast<u64*>(&frame.operand(0)));
   }
+
+ Mutex mutex;
 
  private:
   std::unordered_map<const Method*, std::unique_ptr<FrameKinds>> by_method_;
@@ -91,7 +94,8 @@ bool wants_compiler(Method& method) {
 void InterpreterCode::visit_references(Frame raw, RootVisitor& visitor) const {
   InterpretedFrame frame(raw);
   if (frame.is_entering()) return visit_arguments(frame, visitor);
-  const std::vector<SlotKind>& kinds = reference_maps.of(frame);
+  std::lock_guard lock(reference_maps.mutex);
+ const std::vector<SlotKind>& kinds = reference_maps.of(frame);
   int locals = frame.method().info->max_locals;
   for (int i = 0; i < locals; i++) {
     if (kinds[i] == SlotKind::Reference) visitor.visit_nullable(&frame.local(i));

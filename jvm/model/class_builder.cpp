@@ -20,6 +20,7 @@ struct SpecialClass {
   u32 injected_bytes = 0;
   Layout layout = Layout::Instance;
   ReferenceStrength strength = ReferenceStrength::Strong;
+ bool injects_references = false;
 };
 
 constexpr SpecialClass kSpecialClasses[] = {
@@ -29,6 +30,7 @@ constexpr SpecialClass kSpecialClasses[] = {
     {"java/lang/invoke/MemberName", sizeof(CallTarget)},
     {"java/lang/invoke/ResolvedMethodName", sizeof(Low<Method>)},
     {"java/lang/ref/Reference", 0, Layout::Reference},
+ {"jdk/internal/vm/StackChunk", 2 * sizeof(HeapRef), Layout::Instance, ReferenceStrength::Strong, true},
     {"java/lang/ref/SoftReference", 0, Layout::Reference, ReferenceStrength::Soft},
     {"java/lang/ref/WeakReference", 0, Layout::Reference, ReferenceStrength::Weak},
     {"java/lang/ref/FinalReference", 0, Layout::Reference, ReferenceStrength::Final},
@@ -223,7 +225,8 @@ Class* build_class(const ClassParts& parts) {
   fill_members(klass, draft.methods);
 
   u32 injected_bytes = 0;
-  if (parts.super != nullptr) {
+ bool injects_references = false;
+ if (parts.super != nullptr) {
     klass.layout = parts.super->layout;
     klass.strength = parts.super->strength;
     klass.is_record = parts.super->name == "java/lang/Record" && klass.is(kFinal) && klass.file.attribute("Record");
@@ -231,12 +234,13 @@ Class* build_class(const ClassParts& parts) {
   for (const SpecialClass& special : kSpecialClasses) {
     if (!loader.is_boot() || special.name != parts.name) continue;
     injected_bytes = special.injected_bytes;
+ injects_references = special.injects_references;
     klass.layout = special.layout;
     klass.strength = special.strength;
   }
   klass.has_finalizer = has_finalizer(klass);
   klass.is_cloneable = std::ranges::any_of(klass.interfaces, [](Class* c) { return c->name == "java/lang/Cloneable"; });
-  lay_out_instance(klass, injected_bytes);
+  lay_out_instance(klass, injected_bytes, injects_references);
   return &klass;
 }
 

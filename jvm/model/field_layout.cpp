@@ -62,7 +62,7 @@ bool is_contended(const Class& klass) {
 
 }  // namespace
 
-void lay_out_instance(Class& klass, u32 injected_bytes) {
+void lay_out_instance(Class& klass, u32 injected_bytes, bool injects_references) {
   u32 start = klass.super != nullptr ? klass.super->fields_end : Object::kHeaderSize;
   u32 padding = is_contended(klass) ? kContentionPadding : 0;
   if (injected_bytes != 0) {
@@ -80,7 +80,11 @@ void lay_out_instance(Class& klass, u32 injected_bytes) {
     CHECK(klass.find_field("referent", "Ljava/lang/Object;")->offset == own.offset);
     own = {static_cast<u32>(own.offset + sizeof(HeapRef)), own.count - 1};
   }
-  if (own.count == 0) {
+  if (injects_references) {
+ CHECK(own.offset == klass.injected_offset + injected_bytes);
+ own = {klass.injected_offset, static_cast<u32>(own.count + injected_bytes / sizeof(HeapRef))};
+ }
+ if (own.count == 0) {
     klass.reference_runs = inherited;
     return;
   }

@@ -18,10 +18,10 @@
 #include "cpu/x86_64/stubs.h"
 #include "model/class.h"
 #include "model/loader.h"
-#include "native/foreign_calls.h"
+
 #include "native/native_calls.h"
 #include "native/native_methods.h"
-#include "runtime/known.h"
+
 #include "runtime/monitors.h"
 #include "runtime/slow_paths.h"
 
@@ -239,11 +239,8 @@ class Generator : MacroAssembler {
 }  // namespace
 
 Address native_entry(Method& method) {
-  if (method.polymorphic == Polymorphic::LinkToNative) {
-    Class* entry_point = Loader::boot().find_class("jdk/internal/foreign/abi/NativeEntryPoint");
-    return link_to_native_entry(method, offset_of_field(entry_point, "downcallStubAddress"));
-  }
-  static std::mutex mutex;
+  if (Address own = method.holder->loader->is_boot() ? native_hooks.find_own_entry(method) : 0) return own;
+static std::mutex mutex;
   static auto& handlers = *new NameTable<NativeCode>;
   const CallShape& shape = shape_of(method);
   std::string name = concat(shape.name, method.flags & (kStatic | kSynchronized));

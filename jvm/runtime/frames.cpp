@@ -7,6 +7,7 @@
 #include "os/memory.h"
 #include "os/paging.h"
 #include "runtime/thread.h"
+#include "runtime/continuations.h"
 
 namespace carafe {
 
@@ -71,11 +72,15 @@ size_t used() { return top - base; }
 
 }  // namespace code_space
 
-ActivationWalker::ActivationWalker(const Thread& thread) : frame_(thread.last_frame) {}
+ActivationWalker::ActivationWalker(const Thread& thread) : frame_(thread.last_frame) {
+ for (ContinuationEntry* entry = thread.continuation; entry != nullptr && end_fp_ == 0; entry = entry->outer) {
+ if (entry->is_virtual != 0) end_fp_ = entry->fp();
+ }
+}
 
 const Activation* ActivationWalker::next() {
   while (position_ == count_) {
-    if (frame_.is_end()) return nullptr;
+    if (frame_.is_end() || frame_.fp() == end_fp_) return nullptr;
     position_ = 0;
     // The caller first: its loads then overlap the call.
     Frame frame = std::exchange(frame_, frame_.caller());

@@ -7,6 +7,7 @@
 #include "runtime/exceptions.h"
 #include "runtime/java_threads.h"
 #include "runtime/known.h"
+#include "runtime/monitor.h"
 
 namespace carafe {
 namespace {
@@ -14,72 +15,6 @@ namespace {
 using namespace lock_word;
 
 constexpr u32 kOwnerMask = ~kRecursionMask;
-
-struct Waiter {
-  Thread* thread;
-  std::atomic<bool> notified = false;
-  Waiter* next = nullptr;
-};
-
-/// First in, first out.
-struct WaiterQueue {
-  void push(Waiter* waiter) {
-    waiter->next = nullptr;
-    (first == nullptr ? first : last->next) = waiter;
-    last = waiter;
-  }
-  Waiter* pop() { return first == nullptr ? nullptr : std::exchange(first, first->next); }
-  void remove(Waiter* waiter) {
-    Waiter* previous = nullptr;
-    for (Waiter* at = first; at != nullptr; previous = std::exchange(at, at->next)) {
-      if (at != waiter) continue;
-      (previous == nullptr ? first : previous->next) = at->next;
-      if (last == at) last = previous;
-      return;
-    }
-  }
-
-  Waiter* first = nullptr;
-  Waiter* last = nullptr;
-};
-
-struct alignas(64) Monitor {
-  bool try_enter(const Thread& thread) {
-    u32 seen = owner.load(std::memory_order_relaxed);
-    if (seen == thread.thin_lock) {
-      recursions++;
-      return true;
-    }
-    return seen == 0 && owner.compare_exchange_strong(seen, thread.thin_lock);
-  }
-
-  /// The caller is counted in `users`, and is Safe.
-  void enter_blocking(const Thread& thread) {
-    while (true) {
-      has_sleepers = 1;
-      if (try_enter(thread)) return;
-      os::wait_on(has_sleepers, 1);
-    }
-  }
-
-  /// Those notified are woken only now, since they could do nothing before. One at a time: each wakes the next.
-  void release() {
-    Waiter* woken = notified.pop();
-    Thread* thread = woken != nullptr ? woken->thread : nullptr;
-    owner = 0;
-    if (thread != nullptr) thread->wake_up.unpark();
-    if (has_sleepers != 0 && has_sleepers.exchange(0) != 0) os::wake_one(has_sleepers);
-  }
-
-  std::atomic<u32> owner;  // a Thread::thin_lock, or 0
-  std::atomic<u32> has_sleepers;
-  std::atomic<u32> hash;
-  std::atomic<u32> users;  // threads blocked on it or waiting, which keep it from being deflated
-  Object* object;          // null while it is free
-  // The owner's.
-  u64 recursions;
-  WaiterQueue waiting, notified;
-};
 
 /// Monitors are numbered by their place in one reservation, so they never move.
 class MonitorTable {
@@ -124,6 +59,18 @@ MonitorTable& table = *new MonitorTable;
 
 u32 tag_of(u32 word) { return word & kTagMask; }
 
+u32 next_hash(Thread& thread) {
+  u32& x = thread.hash_seed;
+  do {
+    x ^= x << 13;
+    x ^= x >> 17;
+    x ^= x << 5;
+  } while (x >> kPayloadShift == 0);
+  return x >> kPayloadShift;
+}
+
+}  // namespace
+
 /// Any thread may do this, the owner or not: every change of a lock word is a compare-and-swap.
 Monitor& inflate(Object* object) {
   u32 word = object->lock_word();
@@ -140,18 +87,6 @@ Monitor& inflate(Object* object) {
   monitor.object = object;
   return monitor;
 }
-
-u32 next_hash(Thread& thread) {
-  u32& x = thread.hash_seed;
-  do {
-    x ^= x << 13;
-    x ^= x >> 17;
-    x ^= x << 5;
-  } while (x >> kPayloadShift == 0);
-  return x >> kPayloadShift;
-}
-
-}  // namespace
 
 bool monitor_try_enter(Thread& thread, Object* object) {
   u32 word = object->lock_word();
@@ -248,9 +183,13 @@ Result<void> monitor_notify(Thread& thread, Object* object, bool all) {
   if (tag_of(word) != kInflated) return {};
   Monitor& monitor = table.of(word);
   while (Waiter* waiter = monitor.waiting.pop()) {
-    set_status(*waiter->thread, ThreadStatus::Blocked);
     waiter->notified = true;
-    monitor.notified.push(waiter);
+ if (waiter->thread != nullptr) {
+ set_status(*waiter->thread, ThreadStatus::Blocked);
+ monitor.notified.push(waiter);
+ } else {
+ notify_blocker(*waiter);
+ }
     if (!all) break;
   }
   return {};

@@ -10,6 +10,7 @@
 #include "runtime/members.h"
 #include "runtime/monitors.h"
 #include "runtime/resolution.h"
+#include "runtime/virtual_monitors.h"
 
 namespace carafe::slow_path {
 
@@ -66,7 +67,7 @@ Object* new_multi_array(Thread* thread, Class* array_class, u32 dimensions, cons
   return allocate_multi_array(*thread, array_class, lengths).value_or(nullptr);
 }
 
-void monitor_enter(Thread* thread, Object* object) { carafe::monitor_enter(*thread, object); }
+void monitor_enter(Thread* thread, Object* object) { enter_or_block(thread, object); }
 
 void monitor_exit(Thread* thread, Object* object) {
   if (!carafe::monitor_exit(*thread, object)) raise_not_owner(*thread);

@@ -28,6 +28,7 @@ Object* new_object_array(Thread* thread, Class* component, i32 length);
 /// The lengths are in 8-byte slots as on the operand stack: the last at `last_length`, the earlier ones above it.
 Object* new_multi_array(Thread* thread, Class* array_class, u32 dimensions, const u64* last_length);
 
+/// May leave Thread::blocker, which the caller must then see through with `stubs.block`.
 void monitor_enter(Thread* thread, Object* object);
 void monitor_exit(Thread* thread, Object* object);
 

@@ -17,16 +17,10 @@ std::vector<Thread*>& all_threads = *new std::vector<Thread*>;
 std::vector<Thread*>& retired_threads = *new std::vector<Thread*>;
 std::vector<u32>& free_thin_locks = *new std::vector<u32>;
 u32 last_lock_id = 0;
+Mutex lock_ids_mutex;
 
 /// Changes whenever the world starts again.
 std::atomic<u32> resumptions;
-
-u32 take_thin_lock() {
-  if (free_thin_locks.empty()) return ++last_lock_id << lock_word::kOwnerShift | lock_word::kThin;
-  u32 thin_lock = free_thin_locks.back();
-  free_thin_locks.pop_back();
-  return thin_lock;
-}
 
 void wait_until_safe(Thread& thread) {
   constexpr int kSpins = 200;
@@ -69,6 +63,20 @@ void resume_all() {
 
 }  // namespace
 
+u32 take_thin_lock() {
+  constexpr u32 kLastId = UINT32_MAX >> lock_word::kOwnerShift;
+  std::lock_guard lock(lock_ids_mutex);
+  if (free_thin_locks.empty()) return last_lock_id < kLastId ? ++last_lock_id << lock_word::kOwnerShift | lock_word::kThin : 0;
+  u32 thin_lock = free_thin_locks.back();
+  free_thin_locks.pop_back();
+  return thin_lock;
+}
+
+void give_back_thin_lock(u32 thin_lock) {
+  std::lock_guard lock(lock_ids_mutex);
+  free_thin_locks.push_back(thin_lock);
+}
+
 void Parker::park(i64 deadline) {
   if (state_.exchange(kWaiting) != kPermit) os::wait_on(state_, kWaiting, deadline);
   state_.exchange(kEmpty);
@@ -87,6 +95,7 @@ Thread& Thread::attach() {
   static u32 attached = 0;
   thread->hash_seed = ++attached * 0x9E3779B9;
   thread->thin_lock = take_thin_lock();
+ CHECK(thread->thin_lock != 0);
   all_threads.push_back(thread);
   return *(current_ = thread);
 }
@@ -99,7 +108,7 @@ void Thread::detach() {
     resume_all();
   }
   std::erase(all_threads, this);
-  free_thin_locks.push_back(thin_lock);
+  give_back_thin_lock(thin_lock);
   retired_threads.push_back(this);
   current_ = nullptr;
 }

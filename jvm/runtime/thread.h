@@ -14,6 +14,13 @@
 
 namespace carafe {
 
+struct Blocker;
+struct ContinuationEntry;
+
+/// A Thread::thin_lock that nobody else has, or 0 if there is none left.
+u32 take_thin_lock();
+void give_back_thin_lock(u32 thin_lock);
+
 enum class ThreadState : u32 { Running, Safe };
 
 /// java.lang.Thread's `threadStatus`, in JVMTI's bits.
@@ -102,6 +109,8 @@ class Thread : Pinned {
   Object* platform_thread = nullptr;  // the java.lang.Thread; null for the VM's own threads
   Object* current_thread = nullptr;   // the same, or the virtual thread mounted on it
   Object* scoped_value_cache = nullptr;
+ ContinuationEntry* continuation = nullptr;  // the innermost that is running
+ Blocker* blocker = nullptr;  // see runtime/virtual_monitors.h
 
   os::StackBounds stack = {};
   Parker park_permit;  // LockSupport's

@@ -45,7 +45,8 @@ class Intrinsics {
   bool unless_called(Condition condition, Node* a, Node* b);
   Node* zero() { return editor_.int_constant(0); }
   Node* mirrored(Node* mirror);
-  Node* current_thread() { return editor_.pure(Opcode::CurrentThread, Type::Long, {}); }
+  /// Never shared: after any safepoint a virtual thread may be on another carrier.
+ Node* current_thread() { return editor_.append(Opcode::CurrentThread, Type::Long); }
 
   bool construct_object(int /*unused*/);
   bool get_class(int /*unused*/) { return give(parser_.mirror_of(editor_.class_of(arguments_[0]))); }

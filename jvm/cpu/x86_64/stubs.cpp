@@ -2,6 +2,7 @@
 
 #include "cpu/x86_64/macro_assembler.h"
 #include "runtime/slow_paths.h"
+#include "cpu/x86_64/continuation_stubs.h"
 
 namespace carafe {
 
@@ -42,10 +43,15 @@ void generate_calls_and_throws() {
   }
   a.mov(native_argument(0), gp(kThreadRegister));
   a.call(rax);
-  a.leave();
-  a.cmp(THREAD_FIELD(pending_exception), 0);
-  a.jne(throw_pending);
-  a.ret();
+  Label blocks = a.newLabel(), unblocked = a.newLabel();
+  a.cmp(THREAD_FIELD(blocker), 0);
+  a.jne(blocks);
+  a.bind(unblocked);
+  a.leave(); a.cmp(THREAD_FIELD(pending_exception), 0); a.jne(throw_pending); a.ret();
+
+  a.bind(blocks);
+  a.call(asmjit::imm(stubs.block));
+  a.jmp(unblocked);
 
   a.bind(throw_pending);
   a.mov(rax, THREAD_FIELD(pending_exception));
@@ -132,6 +138,7 @@ void generate_call_java() {
 }  // namespace
 
 void generate_stubs() {
+ stubs.block = generate_block_stub();
   generate_calls_and_throws();
   generate_is_subtype();
   generate_call_java();

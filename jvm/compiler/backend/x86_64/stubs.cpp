@@ -74,6 +74,11 @@ class StubGenerator : MacroAssembler {
     call_address(function);
     test(rax, rax);
     jnz(resume);
+    Label unblocked = newLabel();
+    cmp(THREAD_FIELD(blocker), 0);
+    je(unblocked);
+    call(asmjit::imm(stubs.block));
+    bind(unblocked);
     for_each_saved([&](const Gp& r, const Mem& m) { mov(r, m); }, [&](const Xmm& r, const Mem& m) { movsd(r, m); });
     leave();
     cmp(THREAD_FIELD(pending_exception), 0);
