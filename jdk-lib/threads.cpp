@@ -14,10 +14,12 @@ i64 next_thread_id = 4;
 
 using Frames = std::optional<std::vector<Activation>>;
 
-/// With the world stopped. Nothing for a thread that is not alive.
-Frames frames_of(Object* java_thread, size_t most = SIZE_MAX) {
-  Thread* target = java_thread != nullptr ? carafe::thread_of(java_thread) : nullptr;
-  return target != nullptr ? Frames(visible_frames(*target, most)) : std::nullopt;
+/// Nothing for a thread that is not alive, or for a virtual one that is not mounted.
+Frames frames_of(const StopTheWorld& world, Object* java_thread, size_t most = SIZE_MAX) {
+  if (java_thread == nullptr) return std::nullopt;
+  if (Thread* target = carafe::thread_of(java_thread)) return visible_frames(*target, most);
+  auto carrier = std::ranges::find(world.threads(), java_thread, &Thread::current_thread);
+  return carrier != world.threads().end() ? Frames(visible_frames(**carrier, most)) : std::nullopt;
 }
 
 Result<Object*> trace_or_null(Thread& thread, const Frames& frames) {
@@ -108,7 +110,7 @@ JVM_EXPORT jobject JVM_GetStackTrace(JNIEnv* env, jobject self) {
     Frames frames;
     {
       StopTheWorld world(thread);
-      frames = frames_of(object_of(self), flags.max_trace_depth != 0 ? flags.max_trace_depth : SIZE_MAX);
+      frames = frames_of(world, object_of(self), flags.max_trace_depth != 0 ? flags.max_trace_depth : SIZE_MAX);
     }
     return trace_or_null(thread, frames);
   });
@@ -119,7 +121,7 @@ JVM_EXPORT jobjectArray JVM_DumpThreads(JNIEnv* env, jclass /*holder*/, jobjectA
     std::vector<Frames> all;
     {
       StopTheWorld world(thread);
-      for (HeapRef each : object_of<ObjectArray>(threads)->elements()) all.push_back(frames_of(each.get()));
+      for (HeapRef each : object_of<ObjectArray>(threads)->elements()) all.push_back(frames_of(world, each.get()));
     }
     return make_array(thread, TRY(load_boot_class(thread, "[Ljava/lang/StackTraceElement;")), all,
                       [&](const Frames& frames) { return trace_or_null(thread, frames); });
