@@ -9,6 +9,7 @@
 
 #include "base/flags.h"
 #include "boot/foreign_flags.h"
+#include "boot/log_settings.h"
 #include "os/memory.h"
 #include "os/platform.h"
 
@@ -221,6 +222,7 @@ class Reader {
     for (auto [alias, flag] : kAliases) {
       if (option_ == alias) return set_flag(flag);
     }
+    if (has("-Xlog:") && !is_log_setting(value_)) return Failure{concat("Invalid -Xlog option '", option_, '\'')};
     auto starts_option = [&](Name prefix) { return option_.starts_with(prefix); };
     if (std::ranges::any_of(kAgentPrefixes, starts_option))
       return Failure{concat("Carafe does not support agents yet: ", option_)};

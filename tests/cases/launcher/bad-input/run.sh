@@ -65,6 +65,10 @@ while read -r option cause; do refused "$option" "$cause"; done <<'END'
 -XX:VMOptionsFile=absent absent
 -Xshare:nonsense -Xshare:nonsense
 -Xverify:nonsense -Xverify:nonsense
+-Xlog:gc=loud gc=loud
+-Xlog:gc, gc,
+-Xlog:gc::odd odd
+-Xlog:gc*=INFO,safepoint:file=gc.log:time,tg:filecount=2 ran
 -javaagent:absent.jar absent.jar
 -agentlib:absent absent
 -agentpath:/absent.so absent
