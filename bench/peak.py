@@ -1,7 +1,7 @@
 """Times hot code beside default HotSpot, with JMH: kernels, real programs in steady state, exceptions and JNI.
 
-Each benchmark runs in a VM of its own, on HotSpot and then on Carafe, with no warm cache unless --warm is given. A figure
-is the median of the measured iterations. Both VMs use JMH's ordinary blackholes, not HotSpot's compiler ones.
+Each benchmark runs in a VM of its own, on HotSpot and then on Carafe, with no warm cache unless --warm is given. A
+figure is the median of the measured iterations. Both VMs use JMH's ordinary blackholes, not HotSpot's compiler ones.
 """
 
 import argparse
@@ -41,7 +41,10 @@ def build(supplies: Supplies, class_path: str) -> Path:
         subprocess.run([*javac, "-proc:none", "-Xlint:all,-classfile", "-Werror", "-d", folder], check=True)
         subprocess.run([*javac, "-proc:full", "-d", folder], check=True)
         headers = [f"-I{supplies.jdk}/include", f"-I{supplies.jdk}/include/linux"]
-        subprocess.run(["cc", "-O2", "-shared", "-fPIC", *headers, SOURCES / "crossings.c", "-o", folder / "crossings.so"], check=True)
+        subprocess.run(
+            ["cc", "-O2", "-shared", "-fPIC", *headers, SOURCES / "crossings.c", "-o", folder / "crossings.so"],
+            check=True,
+        )
 
     return supplies.once("peak", make, SOURCES)
 
@@ -57,8 +60,35 @@ def benchmarks(pattern: str) -> list[str]:
 
 def nanoseconds(java: Arguments, name: str, scale: float, scratch: Path) -> float:
     each = f"{round(ITERATION_MS[name.split('.')[0]] * scale)}ms"
-    command: Arguments = [*java, "org.openjdk.jmh.Main", f"^peak.{name}$", "-f", "0", "-bm", "avgt", "-tu", "ns", "-foe", "true"]
-    command += ["-wi", ITERATIONS, "-w", each, "-i", ITERATIONS, "-r", each, "-v", "SILENT", "-rf", "json", "-rff", "result"]
+    command: Arguments = [
+        *java,
+        "org.openjdk.jmh.Main",
+        f"^peak.{name}$",
+        "-f",
+        "0",
+        "-bm",
+        "avgt",
+        "-tu",
+        "ns",
+        "-foe",
+        "true",
+    ]
+    command += [
+        "-wi",
+        ITERATIONS,
+        "-w",
+        each,
+        "-i",
+        ITERATIONS,
+        "-r",
+        each,
+        "-v",
+        "SILENT",
+        "-rf",
+        "json",
+        "-rff",
+        "result",
+    ]
     env = {**os.environ, "CARAFE_CACHE": str(scratch / "cache")}
     done = subprocess.run(command, cwd=scratch, env=env, capture_output=True, text=True, check=False)
     if done.returncode != 0:
@@ -79,7 +109,12 @@ def main() -> None:
     supplies = Supplies(args.jdk.resolve(), args.cache.resolve())
     libraries = os.pathsep.join(map(supplies.jar, LIBRARIES))
     built = build(supplies, libraries)
-    options = ["-cp", f"{built}{os.pathsep}{libraries}", f"-Dpeak.library={built}/crossings.so", f"-Dpeak.inputs={INPUTS}"]
+    options = [
+        "-cp",
+        f"{built}{os.pathsep}{libraries}",
+        f"-Dpeak.library={built}/crossings.so",
+        f"-Dpeak.inputs={INPUTS}",
+    ]
     options += ["-Djmh.blackhole.autoDetect=false", "-Djmh.ignoreLock=true", "--enable-native-access=ALL-UNNAMED"]
     hotspot: Arguments = [supplies.jdk / "bin/java", *options]
     ours: Arguments = [args.java.absolute(), *options, *([] if args.warm else ["-XX:-UseWarmCache"])]
@@ -88,7 +123,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for name in benchmarks(args.only):
             their_time, *_, our_time = (
-                nanoseconds(java, name, args.scale, Path(scratch)) for java in [hotspot, *[ours] * (2 if args.warm else 1)]
+                nanoseconds(java, name, args.scale, Path(scratch))
+                for java in [hotspot, *[ours] * (2 if args.warm else 1)]
             )
             speeds.setdefault(name.split(".")[0], []).append(their_time / our_time)
             print(f"{name:28}{their_time:16,.1f}{our_time:16,.1f}{their_time / our_time:8.2f}", flush=True)

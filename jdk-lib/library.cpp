@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "cpu/x86_64/continuation_stubs.h"
 #include "jdk-lib/boot_path.h"
 #include "jdk-lib/builtin_loaders.h"
 #include "jdk-lib/call_sites/call_sites.h"
@@ -11,13 +12,12 @@
 #include "jdk-lib/signals.h"
 #include "jdk-lib/start_up_objects.h"
 #include "jdk-lib/support.h"
+#include "native/foreign_calls.h"
 #include "native/native_methods.h"
 #include "os/libraries.h"
 #include "os/memory.h"
 #include "runtime/initialization.h"
 #include "runtime/java_threads.h"
-#include "cpu/x86_64/continuation_stubs.h"
-#include "native/foreign_calls.h"
 
 namespace carafe::jdk {
 namespace {
@@ -38,7 +38,8 @@ Address find_own_entry(Method& method) {
   }
   if (holder == known::object_class) return method.name() == "wait0" ? monitor_wait_entry(&method) : 0;
   if (holder->name != "jdk/internal/vm/Continuation") return 0;
-  if (method.name() == "enterSpecial") return continuation_entry(holder->find_method("enter", "(Ljdk/internal/vm/Continuation;Z)V"));
+  if (method.name() == "enterSpecial")
+    return continuation_entry(holder->find_method("enter", "(Ljdk/internal/vm/Continuation;Z)V"));
   return method.name() == "doYield" ? continuation_yield() : 0;
 }
 
@@ -49,7 +50,7 @@ void* find_builtin(const Method& method) {
       {"jdk/internal/misc/ScopedMemoryAccess", scoped_memory_builtins},
       {"java/lang/invoke/MethodHandleNatives", method_handle_builtins},
       {"jdk/internal/perf/Perf", perf_builtins},
-{"jdk/internal/vm/Continuation", continuation_builtins},
+      {"jdk/internal/vm/Continuation", continuation_builtins},
       {"jdk/internal/foreign/abi/NativeEntryPoint", foreign_builtins},
       {"jdk/internal/foreign/abi/UpcallLinker", foreign_builtins},
       {"jdk/internal/foreign/abi/UpcallStubs", foreign_builtins},
@@ -125,7 +126,7 @@ Result<void, std::string> open(Settings settings) {
   hooks.class_found = note_found_class;
   hooks.link_known_call_site = link_known_call_site;
   native_hooks = {.find_own_entry = find_own_entry,
-.find_builtin = find_builtin,
+                  .find_builtin = find_builtin,
                   .find_symbol = find_symbol,
                   .context_class = context_class,
                   .reflect_method = reflect_method,

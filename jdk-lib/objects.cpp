@@ -62,8 +62,6 @@ jobject clone(JNIEnv* env, jobject self) {
   return in_vm(env, [&](Thread& thread) { return clone_object(thread, handle_of(self)); });
 }
 
-
-
 template <bool kAll>
 void notify(JNIEnv* env, jobject self) {
   in_vm(env, [&](Thread& thread) { return monitor_notify(thread, object_of(self), kAll); });
@@ -72,8 +70,11 @@ void notify(JNIEnv* env, jobject self) {
 }  // namespace
 
 Builtins object_builtins() {
-  static const Builtin table[] = {{"getClass", get_class}, {"hashCode", JVM_IHashCode}, {"clone", clone},
-                                           {"notify", notify<false>},   {"notifyAll", notify<true>}};
+  static const Builtin table[] = {{"getClass", get_class},
+                                  {"hashCode", JVM_IHashCode},
+                                  {"clone", clone},
+                                  {"notify", notify<false>},
+                                  {"notifyAll", notify<true>}};
   return table;
 }
 

@@ -64,13 +64,13 @@ class Walk {
   }
 
  private:
- void advance() { next_ = !is_frozen_ ? walker_.next() : taken_ < frozen_.size() ? &frozen_[taken_++] : nullptr; }
+  void advance() { next_ = !is_frozen_ ? walker_.next() : taken_ < frozen_.size() ? &frozen_[taken_++] : nullptr; }
 
- ActivationWalker walker_;
- bool is_frozen_;
- std::vector<Activation> frozen_;
- size_t taken_ = 0;
- const Activation* next_ = nullptr;
+  ActivationWalker walker_;
+  bool is_frozen_;
+  std::vector<Activation> frozen_;
+  size_t taken_ = 0;
+  const Activation* next_ = nullptr;
 };
 
 }  // namespace

@@ -19,7 +19,8 @@ void change_pins(JNIEnv* env, jclass /*holder*/) {
 }
 
 jint pinning(JNIEnv* env, jclass /*holder*/, jobject /*scope*/) {
-  return in_vm(env, [](Thread& thread) { return thread.continuation != nullptr ? static_cast<jint>(pinning_of(thread)) : 0; });
+  return in_vm(
+      env, [](Thread& thread) { return thread.continuation != nullptr ? static_cast<jint>(pinning_of(thread)) : 0; });
 }
 
 }  // namespace
@@ -32,7 +33,9 @@ Builtins continuation_builtins() {
 JVM_EXPORT jboolean JVM_IsContinuationsSupported() { return JNI_TRUE; }
 JVM_EXPORT void JVM_RegisterContinuationMethods(JNIEnv* /*env*/, jclass /*holder*/) {}
 
-JVM_EXPORT jobject JVM_TakeVirtualThreadListToUnblock(JNIEnv* env, jclass /*holder*/) { return in_vm(env, take_threads_to_unblock); }
+JVM_EXPORT jobject JVM_TakeVirtualThreadListToUnblock(JNIEnv* env, jclass /*holder*/) {
+  return in_vm(env, take_threads_to_unblock);
+}
 
 // These tell JVMTI agents and the flight recorder, and there are none.
 JVM_EXPORT void JVM_VirtualThreadStart() {}

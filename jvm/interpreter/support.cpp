@@ -10,9 +10,9 @@
 #include "runtime/monitors.h"
 #include "runtime/resolution.h"
 
+#include "base/mutex.h"
 #include "classfile/bytecodes.h"
 #include "interpreter/interpreter.h"
-#include "base/mutex.h"
 
 namespace carafe::interpreter {
 namespace {
@@ -35,7 +35,8 @@ class InterpretedFrame {
   Frame frame_;
 };
 
-/// The reference maps of the places where collections have found frames. Also of those where continuations have yielded.
+/// The reference maps of the places where collections have found frames. Also of those where continuations have
+/// yielded.
 class ReferenceMaps {
  public:
   const std::vector<SlotKind>& of(const InterpretedFrame& frame) {
@@ -49,7 +50,7 @@ class ReferenceMaps {
                                 reinterpret_cast<u64*>(&frame.operand(0)));
   }
 
- Mutex mutex;
+  Mutex mutex;
 
  private:
   std::unordered_map<const Method*, std::unique_ptr<FrameKinds>> by_method_;
@@ -95,7 +96,7 @@ void InterpreterCode::visit_references(Frame raw, RootVisitor& visitor) const {
   InterpretedFrame frame(raw);
   if (frame.is_entering()) return visit_arguments(frame, visitor);
   std::lock_guard lock(reference_maps.mutex);
- const std::vector<SlotKind>& kinds = reference_maps.of(frame);
+  const std::vector<SlotKind>& kinds = reference_maps.of(frame);
   int locals = frame.method().info->max_locals;
   for (int i = 0; i < locals; i++) {
     if (kinds[i] == SlotKind::Reference) visitor.visit_nullable(&frame.local(i));

@@ -20,7 +20,7 @@ struct SpecialClass {
   u32 injected_bytes = 0;
   Layout layout = Layout::Instance;
   ReferenceStrength strength = ReferenceStrength::Strong;
- bool injects_references = false;
+  bool injects_references = false;
 };
 
 constexpr SpecialClass kSpecialClasses[] = {
@@ -30,7 +30,7 @@ constexpr SpecialClass kSpecialClasses[] = {
     {"java/lang/invoke/MemberName", sizeof(CallTarget)},
     {"java/lang/invoke/ResolvedMethodName", sizeof(Low<Method>)},
     {"java/lang/ref/Reference", 0, Layout::Reference},
- {"jdk/internal/vm/StackChunk", 2 * sizeof(HeapRef), Layout::Instance, ReferenceStrength::Strong, true},
+    {"jdk/internal/vm/StackChunk", 2 * sizeof(HeapRef), Layout::Instance, ReferenceStrength::Strong, true},
     {"java/lang/ref/SoftReference", 0, Layout::Reference, ReferenceStrength::Soft},
     {"java/lang/ref/WeakReference", 0, Layout::Reference, ReferenceStrength::Weak},
     {"java/lang/ref/FinalReference", 0, Layout::Reference, ReferenceStrength::Final},
@@ -225,8 +225,8 @@ Class* build_class(const ClassParts& parts) {
   fill_members(klass, draft.methods);
 
   u32 injected_bytes = 0;
- bool injects_references = false;
- if (parts.super != nullptr) {
+  bool injects_references = false;
+  if (parts.super != nullptr) {
     klass.layout = parts.super->layout;
     klass.strength = parts.super->strength;
     klass.is_record = parts.super->name == "java/lang/Record" && klass.is(kFinal) && klass.file.attribute("Record");
@@ -234,7 +234,7 @@ Class* build_class(const ClassParts& parts) {
   for (const SpecialClass& special : kSpecialClasses) {
     if (!loader.is_boot() || special.name != parts.name) continue;
     injected_bytes = special.injected_bytes;
- injects_references = special.injects_references;
+    injects_references = special.injects_references;
     klass.layout = special.layout;
     klass.strength = special.strength;
   }

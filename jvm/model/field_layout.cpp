@@ -81,10 +81,10 @@ void lay_out_instance(Class& klass, u32 injected_bytes, bool injects_references)
     own = {static_cast<u32>(own.offset + sizeof(HeapRef)), own.count - 1};
   }
   if (injects_references) {
- CHECK(own.offset == klass.injected_offset + injected_bytes);
- own = {klass.injected_offset, static_cast<u32>(own.count + injected_bytes / sizeof(HeapRef))};
- }
- if (own.count == 0) {
+    CHECK(own.offset == klass.injected_offset + injected_bytes);
+    own = {klass.injected_offset, static_cast<u32>(own.count + injected_bytes / sizeof(HeapRef))};
+  }
+  if (own.count == 0) {
     klass.reference_runs = inherited;
     return;
   }

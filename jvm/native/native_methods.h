@@ -8,9 +8,10 @@ namespace carafe {
 
 /// Set by jvm/boot.
 struct NativeHooks {
-  /// Code that takes kJavaConvention, for the few methods of the boot loader that JNI cannot serve; else 0. No safepoint.
- Address (*find_own_entry)(Method& method);
- /// A JNI function that the VM itself supplies for a method of the boot loader, or null. No safepoint.
+  /// Code that takes kJavaConvention, for the few methods of the boot loader that JNI cannot serve; else 0. No
+  /// safepoint.
+  Address (*find_own_entry)(Method& method);
+  /// A JNI function that the VM itself supplies for a method of the boot loader, or null. No safepoint.
   void* (*find_builtin)(const Method& method);
   /// A symbol of the libraries loaded for the loader of this method's class, or null.
   Result<void*> (*find_symbol)(Thread& thread, Method* method, const char* name);

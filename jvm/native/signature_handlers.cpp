@@ -240,7 +240,7 @@ class Generator : MacroAssembler {
 
 Address native_entry(Method& method) {
   if (Address own = method.holder->loader->is_boot() ? native_hooks.find_own_entry(method) : 0) return own;
-static std::mutex mutex;
+  static std::mutex mutex;
   static auto& handlers = *new NameTable<NativeCode>;
   const CallShape& shape = shape_of(method);
   std::string name = concat(shape.name, method.flags & (kStatic | kSynchronized));

@@ -18,7 +18,8 @@ struct Chunks {
   }
 
   Class* klass = Loader::boot().find_class("jdk/internal/vm/StackChunk");
-  KnownField<Object*> of_continuation{offset_of_field(Loader::boot().find_class("jdk/internal/vm/Continuation"), "tail")};
+  KnownField<Object*> of_continuation{
+      offset_of_field(Loader::boot().find_class("jdk/internal/vm/Continuation"), "tail")};
   KnownField<LongArray*> words{klass->injected_offset};
   KnownField<ObjectArray*> references{static_cast<u32>(klass->injected_offset + sizeof(HeapRef))};
   KnownField<i32> word_count{offset_of_field(klass, "bottom")};  // 0 while it runs, which the library takes for empty
@@ -52,7 +53,9 @@ void restore_frames(Object* chunk, Address* link) {
 Result<void> make_room(Thread& thread, size_t words, size_t references) {
   const Chunks& chunks = Chunks::get();
   auto chunk = [&] { return chunks.of_continuation.get(thread.continuation->continuation); };
-  auto is_short = [](Array* array, size_t length) { return array == nullptr || static_cast<size_t>(array->length()) < length; };
+  auto is_short = [](Array* array, size_t length) {
+    return array == nullptr || static_cast<size_t>(array->length()) < length;
+  };
   if (chunk() == nullptr) {
     Object* fresh = TRY(allocate_instance(thread, chunks.klass));
     chunks.of_continuation.set(thread.continuation->continuation, fresh);
@@ -75,7 +78,9 @@ i64 enter_continuation(Thread* thread, ContinuationEntry* entry) {
   Object* chunk = entry->resumes != 0 ? chunks.of_continuation.get(entry->continuation) : nullptr;
   size_t bytes = chunk != nullptr ? chunks.word_count.get(chunk) * sizeof(Address) : 0;
   if (address_of(entry) - bytes < thread->stack_limit) return -1;
-  u32 lock = entry->is_virtual == 0 ? thread->thin_lock : chunk != nullptr ? chunks.thin_lock.get(chunk) : take_thin_lock();
+  u32 lock = entry->is_virtual == 0 ? thread->thin_lock
+             : chunk != nullptr     ? chunks.thin_lock.get(chunk)
+                                    : take_thin_lock();
   if (lock == 0) return -1;
   entry->pins = 0;
   entry->outer_lock = std::exchange(thread->thin_lock, lock);
@@ -126,7 +131,8 @@ Yielding freeze(Thread* thread) {
   Object* chunk = chunks.of_continuation.get(thread->continuation->continuation);
   auto* words = reinterpret_cast<Address*>(chunks.words.get(chunk)->elements().data());
   std::memcpy(words, link, count * sizeof(Address));
-  for (Address* at = link; address_of(at) != entry_fp; at = pointer_at<Address>(*at)) words[at - link] -= address_of(link);
+  for (Address* at = link; address_of(at) != entry_fp; at = pointer_at<Address>(*at))
+    words[at - link] -= address_of(link);
   HeapRef* references = chunks.references.get(chunk)->elements().data();
   Address* previous = &words[count];
   for (size_t i = 0; i < collector.slots.size(); i++) {

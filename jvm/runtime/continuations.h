@@ -1,4 +1,5 @@
-// Continuations: a stretch of frames that can leave its thread's stack for the heap, and go on from there on any thread.
+// Continuations: a stretch of frames that can leave its thread's stack for the heap, and go on from there on any
+// thread.
 //
 // Freezing copies the frames to a long[], with their frame pointers made relative, and their references to an Object[].
 // So the collector needs to know nothing about it. Frames of C++ or native code in between pin a continuation.
@@ -24,7 +25,14 @@ struct alignas(16) ContinuationEntry {
 };
 
 /// The reasons are jdk.internal.vm.Continuation's.
-enum class Yielding : i32 { Frozen = -1, Resumed = 0, Done = 1, PinnedBySection = 2, PinnedByNativeFrame = 3, PinnedByException = 5 };
+enum class Yielding : i32 {
+  Frozen = -1,
+  Resumed = 0,
+  Done = 1,
+  PinnedBySection = 2,
+  PinnedByNativeFrame = 3,
+  PinnedByException = 5
+};
 
 // The stubs call these. The first three reach no safepoint.
 

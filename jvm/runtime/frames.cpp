@@ -6,8 +6,8 @@
 #include "base/mutex.h"
 #include "os/memory.h"
 #include "os/paging.h"
-#include "runtime/thread.h"
 #include "runtime/continuations.h"
+#include "runtime/thread.h"
 
 namespace carafe {
 
@@ -73,9 +73,9 @@ size_t used() { return top - base; }
 }  // namespace code_space
 
 ActivationWalker::ActivationWalker(const Thread& thread) : frame_(thread.last_frame) {
- for (ContinuationEntry* entry = thread.continuation; entry != nullptr && end_fp_ == 0; entry = entry->outer) {
- if (entry->is_virtual != 0) end_fp_ = entry->fp();
- }
+  for (ContinuationEntry* entry = thread.continuation; entry != nullptr && end_fp_ == 0; entry = entry->outer) {
+    if (entry->is_virtual != 0) end_fp_ = entry->fp();
+  }
 }
 
 const Activation* ActivationWalker::next() {

@@ -96,17 +96,17 @@ inline Frame Frame::caller() const {
 class ActivationWalker {
  public:
   /// A virtual thread's end where its carrier's begin.
- explicit ActivationWalker(const Thread& thread);
- /// Up to the frame with that frame pointer.
- ActivationWalker(Frame first, Address end_fp) : frame_(first), end_fp_(end_fp) {}
+  explicit ActivationWalker(const Thread& thread);
+  /// Up to the frame with that frame pointer.
+  ActivationWalker(Frame first, Address end_fp) : frame_(first), end_fp_(end_fp) {}
 
   /// Null after the last.
   const Activation* next();
 
  private:
   Frame frame_;
- Address end_fp_ = 0;
- size_t position_ = 0;
+  Address end_fp_ = 0;
+  size_t position_ = 0;
   size_t count_ = 0;
   Activation activations_[Activation::kMostPerFrame];
 };

@@ -17,7 +17,7 @@ void unblock_one(Monitor& monitor);
 
 struct Waiter {
   Thread* thread = nullptr;  // null for a Blocker
- std::atomic<bool> notified = false;
+  std::atomic<bool> notified = false;
   Waiter* next = nullptr;
 };
 
@@ -69,7 +69,7 @@ struct alignas(64) Monitor {
     owner = 0;
     if (thread != nullptr) thread->wake_up.unpark();
     if (has_sleepers != 0 && has_sleepers.exchange(0) != 0) os::wake_one(has_sleepers);
- if (has_blockers) unblock_one(*this);
+    if (has_blockers) unblock_one(*this);
   }
 
   std::atomic<u32> owner;  // a Thread::thin_lock, or 0
@@ -78,8 +78,8 @@ struct alignas(64) Monitor {
   std::atomic<u32> users;  // threads blocked on it or waiting, which keep it from being deflated
   Object* object;          // null while it is free
   std::atomic<bool> has_blockers;
- std::list<Blocker*> blockers;
- // The owner's.
+  std::list<Blocker*> blockers;
+  // The owner's.
   u64 recursions;
   WaiterQueue waiting, notified;
 };

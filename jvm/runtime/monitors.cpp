@@ -184,12 +184,12 @@ Result<void> monitor_notify(Thread& thread, Object* object, bool all) {
   Monitor& monitor = table.of(word);
   while (Waiter* waiter = monitor.waiting.pop()) {
     waiter->notified = true;
- if (waiter->thread != nullptr) {
- set_status(*waiter->thread, ThreadStatus::Blocked);
- monitor.notified.push(waiter);
- } else {
- notify_blocker(*waiter);
- }
+    if (waiter->thread != nullptr) {
+      set_status(*waiter->thread, ThreadStatus::Blocked);
+      monitor.notified.push(waiter);
+    } else {
+      notify_blocker(*waiter);
+    }
     if (!all) break;
   }
   return {};

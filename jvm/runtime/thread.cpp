@@ -66,7 +66,8 @@ void resume_all() {
 u32 take_thin_lock() {
   constexpr u32 kLastId = UINT32_MAX >> lock_word::kOwnerShift;
   std::lock_guard lock(lock_ids_mutex);
-  if (free_thin_locks.empty()) return last_lock_id < kLastId ? ++last_lock_id << lock_word::kOwnerShift | lock_word::kThin : 0;
+  if (free_thin_locks.empty())
+    return last_lock_id < kLastId ? ++last_lock_id << lock_word::kOwnerShift | lock_word::kThin : 0;
   u32 thin_lock = free_thin_locks.back();
   free_thin_locks.pop_back();
   return thin_lock;
@@ -95,7 +96,7 @@ Thread& Thread::attach() {
   static u32 attached = 0;
   thread->hash_seed = ++attached * 0x9E3779B9;
   thread->thin_lock = take_thin_lock();
- CHECK(thread->thin_lock != 0);
+  CHECK(thread->thin_lock != 0);
   all_threads.push_back(thread);
   return *(current_ = thread);
 }

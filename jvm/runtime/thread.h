@@ -109,8 +109,8 @@ class Thread : Pinned {
   Object* platform_thread = nullptr;  // the java.lang.Thread; null for the VM's own threads
   Object* current_thread = nullptr;   // the same, or the virtual thread mounted on it
   Object* scoped_value_cache = nullptr;
- ContinuationEntry* continuation = nullptr;  // the innermost that is running
- Blocker* blocker = nullptr;  // see runtime/virtual_monitors.h
+  ContinuationEntry* continuation = nullptr;  // the innermost that is running
+  Blocker* blocker = nullptr;                 // see runtime/virtual_monitors.h
 
   os::StackBounds stack = {};
   Parker park_permit;  // LockSupport's

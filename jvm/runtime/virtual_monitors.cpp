@@ -16,9 +16,9 @@ struct Blocker : Waiter {
   Root virtual_thread = nullptr;
   u64 recursions = 0;
   i64 millis = 0;
-  bool is_waiting = false;   // in Object.wait, which ends by entering again
+  bool is_waiting = false;  // in Object.wait, which ends by entering again
   bool has_yielded = false;
-  bool is_queued = false;    // among the monitor's blockers
+  bool is_queued = false;  // among the monitor's blockers
 };
 
 namespace {
@@ -65,8 +65,8 @@ void dequeue(Blocker& blocker) {
 }
 
 bool can_block(const Thread& thread) {
-  return thread.continuation != nullptr && thread.continuation->is_virtual != 0 && thread.current_thread != thread.platform_thread &&
-         pinning_of(thread) == Yielding::Resumed;
+  return thread.continuation != nullptr && thread.continuation->is_virtual != 0 &&
+         thread.current_thread != thread.platform_thread && pinning_of(thread) == Yielding::Resumed;
 }
 
 Blocker& leave_blocker(Thread& thread, Object* object) {
@@ -90,7 +90,8 @@ void notify_blocker(Waiter& waiter) {
   Object* virtual_thread = *blocker.virtual_thread;
   Fields::get().notified.set(virtual_thread, true);
   std::atomic_thread_fence(std::memory_order_seq_cst);
-  if (i32 state = state_of(virtual_thread); state == kWait || state == kTimedWait) state_of(virtual_thread).compare_exchange_strong(state, kBlocked);
+  if (i32 state = state_of(virtual_thread); state == kWait || state == kTimedWait)
+    state_of(virtual_thread).compare_exchange_strong(state, kBlocked);
   enqueue(blocker);
 }
 
@@ -130,7 +131,8 @@ void enter_or_block(Thread* thread, Object* object) {
 }
 
 void wait_or_block(Thread* thread, Object* object, i64 millis) {
-  if (!can_block(*thread) || millis < 0 || !holds_monitor(*thread, object) || known::thread_interrupted.get(thread->current_thread)) {
+  if (!can_block(*thread) || millis < 0 || !holds_monitor(*thread, object) ||
+      known::thread_interrupted.get(thread->current_thread)) {
     HandleMark mark(*thread);
     return monitor_wait(*thread, thread->handle(object), millis).leave_pending();
   }

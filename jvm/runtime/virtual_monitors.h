@@ -1,7 +1,8 @@
 // How a virtual thread waits for a monitor without holding its carrier.
 //
-// C++ frames cannot be frozen, so a slow path that would block only leaves a Blocker in Thread::blocker and returns. The
-// stub that called it then calls `advance` again and again, each time until the thread is frozen or the wait is over.
+// C++ frames cannot be frozen, so a slow path that would block only leaves a Blocker in Thread::blocker and returns.
+// The stub that called it then calls `advance` again and again, each time until the thread is frozen or the wait is
+// over.
 #pragma once
 
 #include "runtime/continuations.h"

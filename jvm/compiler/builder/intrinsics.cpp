@@ -46,7 +46,7 @@ class Intrinsics {
   Node* zero() { return editor_.int_constant(0); }
   Node* mirrored(Node* mirror);
   /// Never shared: after any safepoint a virtual thread may be on another carrier.
- Node* current_thread() { return editor_.append(Opcode::CurrentThread, Type::Long); }
+  Node* current_thread() { return editor_.append(Opcode::CurrentThread, Type::Long); }
 
   bool construct_object(int /*unused*/);
   bool get_class(int /*unused*/) { return give(parser_.mirror_of(editor_.class_of(arguments_[0]))); }

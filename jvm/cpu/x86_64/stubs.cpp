@@ -1,8 +1,8 @@
 #include "cpu/x86_64/stubs.h"
 
+#include "cpu/x86_64/continuation_stubs.h"
 #include "cpu/x86_64/macro_assembler.h"
 #include "runtime/slow_paths.h"
-#include "cpu/x86_64/continuation_stubs.h"
 
 namespace carafe {
 
@@ -47,7 +47,10 @@ void generate_calls_and_throws() {
   a.cmp(THREAD_FIELD(blocker), 0);
   a.jne(blocks);
   a.bind(unblocked);
-  a.leave(); a.cmp(THREAD_FIELD(pending_exception), 0); a.jne(throw_pending); a.ret();
+  a.leave();
+  a.cmp(THREAD_FIELD(pending_exception), 0);
+  a.jne(throw_pending);
+  a.ret();
 
   a.bind(blocks);
   a.call(asmjit::imm(stubs.block));
@@ -138,7 +141,7 @@ void generate_call_java() {
 }  // namespace
 
 void generate_stubs() {
- stubs.block = generate_block_stub();
+  stubs.block = generate_block_stub();
   generate_calls_and_throws();
   generate_is_subtype();
   generate_call_java();
