@@ -28,6 +28,8 @@ Command = list[str | Path]
 
 
 def rank(path: str) -> int | None:
+    if Path(path).parent == Path("jvm"):  # Part of the library itself, which stands on all the folders.
+        return len(LAYOUT)
     return next((index for index, folder in enumerate(LAYOUT) if path.startswith(folder + "/")), None)
 
 
