@@ -13,6 +13,10 @@
   X(u64, max_trace_depth, MaxJavaStackTraceDepth, 1024, "Frames kept in a stack trace; 0 keeps all")                   \
   X(u64, highest_level, TieredStopAtLevel, 4, "0 only interprets; 1 to 3 stop at the quick level")                     \
   X(u64, compile_threshold, CompileThreshold, 200, "Calls before a method is compiled")                                \
+  X(u64, full_threshold, FullThreshold, 5000, "Calls of quick code before a method is compiled at the full level")     \
+  X(const char*, disabled_passes, DisablePasses, nullptr, "Leave out the compiler's passes that this list names")      \
+  X(const char*, print_code, PrintCode, nullptr, "Write out the code of methods whose class::name contains this")      \
+  X(bool, verify_graphs, VerifyGraphs, false, "Validate the compiler's graph after each pass")                         \
   X(bool, compile_first, CompileAtFirstCall, false, "Compile every method before it first runs (-Xcomp)")              \
   X(bool, background_compilation, BackgroundCompilation, true, "Compile while the program runs on")                    \
   X(u64, inline_size, C1MaxInlineSize, 35, "Largest ordinary method to inline, in bytes of bytecode")                  \

@@ -12,23 +12,36 @@
 namespace carafe {
 
 /// X(name, the first version that has it)
-#define CARAFE_ATTRIBUTES(X)                                                                                    \
-  X(Code, kJava1)                                                                                               \
-  X(ConstantValue, kJava1)                                                                                      \
-  X(Exceptions, kJava1)                                                                                         \
-  X(LineNumberTable, kJava1)                                                                                    \
-  X(LocalVariableTable, kJava1)                                                                                 \
-  X(SourceFile, kJava1)                                                                                         \
-  X(SourceDebugExtension, kJava1)                                                                               \
-  X(InnerClasses, kJava1)                                                                                       \
-  X(Synthetic, kJava1)                                                                                          \
-  X(Deprecated, kJava1)                                                                                         \
-  X(MethodParameters, kJava1) X(LocalVariableTypeTable, kJava5) X(Signature, kJava5) X(EnclosingMethod, kJava5) \
-      X(RuntimeVisibleAnnotations, kJava5) X(RuntimeInvisibleAnnotations, kJava5)                               \
-          X(RuntimeVisibleTypeAnnotations, kJava5) X(RuntimeInvisibleTypeAnnotations, kJava5)                   \
-              X(RuntimeVisibleParameterAnnotations, kJava5) X(RuntimeInvisibleParameterAnnotations, kJava5)     \
-                  X(AnnotationDefault, kJava5) X(StackMapTable, kJava6) X(BootstrapMethods, kJava7)             \
-                      X(NestHost, kJava11) X(NestMembers, kJava11) X(Record, kJava16) X(PermittedSubclasses, kJava17)
+// clang-format off
+#define CARAFE_ATTRIBUTES(X) \
+  X(Code, kJava1) \
+  X(ConstantValue, kJava1) \
+  X(Exceptions, kJava1) \
+  X(LineNumberTable, kJava1) \
+  X(LocalVariableTable, kJava1) \
+  X(SourceFile, kJava1) \
+  X(SourceDebugExtension, kJava1) \
+  X(InnerClasses, kJava1) \
+  X(Synthetic, kJava1) \
+  X(Deprecated, kJava1) \
+  X(MethodParameters, kJava1) \
+  X(LocalVariableTypeTable, kJava5) \
+  X(Signature, kJava5) \
+  X(EnclosingMethod, kJava5) \
+  X(RuntimeVisibleAnnotations, kJava5) \
+  X(RuntimeInvisibleAnnotations, kJava5) \
+  X(RuntimeVisibleTypeAnnotations, kJava5) \
+  X(RuntimeInvisibleTypeAnnotations, kJava5) \
+  X(RuntimeVisibleParameterAnnotations, kJava5) \
+  X(RuntimeInvisibleParameterAnnotations, kJava5) \
+  X(AnnotationDefault, kJava5) \
+  X(StackMapTable, kJava6) \
+  X(BootstrapMethods, kJava7) \
+  X(NestHost, kJava11) \
+  X(NestMembers, kJava11) \
+  X(Record, kJava16) \
+  X(PermittedSubclasses, kJava17)
+// clang-format on
 
 class ClassParser : Pinned {
  public:

@@ -82,6 +82,7 @@ class Method {
   Polymorphic polymorphic;
   std::atomic<bool> overridden;     // by a class that is loaded; changes under the hierarchy lock
   std::atomic<u32> compiler_state;  // the compiler's; starts as 0
+  Low<u32> profile;                 // the compiler's; null until quick code is to count in it
 };
 
 /// A polymorphic method at one erased signature.
