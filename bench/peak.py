@@ -2,12 +2,15 @@
 
 Each benchmark runs in a VM of its own, on HotSpot and then on Carafe, with no warm cache unless --warm is given. A
 figure is the median of the measured iterations. Both VMs use JMH's ordinary blackholes, not HotSpot's compiler ones.
+
+For tuning, --reuse takes HotSpot's times from the last run that measured them, so its ratios are only rough.
 """
 
 import argparse
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -58,37 +61,14 @@ def benchmarks(pattern: str) -> list[str]:
     return [name for name in names if re.search(pattern, name)]
 
 
-def nanoseconds(java: Arguments, name: str, scale: float, scratch: Path) -> float:
+def jmh_command(java: Arguments, name: str, scale: float) -> Arguments:
     each = f"{round(ITERATION_MS[name.split('.')[0]] * scale)}ms"
-    command: Arguments = [
-        *java,
-        "org.openjdk.jmh.Main",
-        f"^peak.{name}$",
-        "-f",
-        "0",
-        "-bm",
-        "avgt",
-        "-tu",
-        "ns",
-        "-foe",
-        "true",
-    ]
-    command += [
-        "-wi",
-        ITERATIONS,
-        "-w",
-        each,
-        "-i",
-        ITERATIONS,
-        "-r",
-        each,
-        "-v",
-        "SILENT",
-        "-rf",
-        "json",
-        "-rff",
-        "result",
-    ]
+    method = f"-f 0 -bm avgt -tu ns -foe true -wi {ITERATIONS} -w {each} -i {ITERATIONS} -r {each}"
+    return [*java, "org.openjdk.jmh.Main", f"^peak.{name}$", *method.split()]
+
+
+def nanoseconds(java: Arguments, name: str, scale: float, scratch: Path) -> float:
+    command = [*jmh_command(java, name, scale), "-v", "SILENT", "-rf", "json", "-rff", "result"]
     env = {**os.environ, "CARAFE_CACHE": str(scratch / "cache")}
     done = subprocess.run(command, cwd=scratch, env=env, capture_output=True, text=True, check=False)
     if done.returncode != 0:
@@ -102,8 +82,14 @@ def main() -> None:
     parser.add_argument("--java", type=Path, required=True, help="the launcher under test")
     parser.add_argument("--cache", type=Path, required=True, help="where jars and classes are kept")
     parser.add_argument("--only", default="", metavar="REGEX", help="for instance Jni, or Kernels.sort")
-    parser.add_argument("--scale", type=float, default=1, help="multiplies the length of each iteration")
+    parser.add_argument(
+        "--scale", type=float, default=1, help="multiplies each iteration's length; HotSpot gets 1 at least"
+    )
     parser.add_argument("--warm", action="store_true", help="measure Carafe's second run, with the warm cache on")
+    parser.add_argument("--short", action="store_const", dest="scale", const=0.4, help="the same as --scale 0.4")
+    parser.add_argument("--reuse", action="store_true", help="take HotSpot's saved times where there are any")
+    parser.add_argument("--print", action="store_true", help="only print Carafe's commands, to profile them")
+    parser.add_argument("options", nargs="*", metavar="-- OPTION", help="more options for Carafe")
     args = parser.parse_args()
 
     supplies = Supplies(args.jdk.resolve(), args.cache.resolve())
@@ -117,15 +103,21 @@ def main() -> None:
     ]
     options += ["-Djmh.blackhole.autoDetect=false", "-Djmh.ignoreLock=true", "--enable-native-access=ALL-UNNAMED"]
     hotspot: Arguments = [supplies.jdk / "bin/java", *options]
-    ours: Arguments = [args.java.absolute(), *options, *([] if args.warm else ["-XX:-UseWarmCache"])]
+    ours: Arguments = [args.java.absolute(), *options, *([] if args.warm else ["-XX:-UseWarmCache"]), *args.options]
+    if args.print:
+        for name in benchmarks(args.only):
+            print(shlex.join(map(str, jmh_command(ours, name, args.scale))))
+        return
+    saved = supplies.cache / "peak-hotspot"
+    saved.mkdir(exist_ok=True)
     speeds: dict[str, list[float]] = {}
     print(f"{'':28}{'HotSpot, ns':>16}{'Carafe, ns':>16}{'speed':>8}")
     with tempfile.TemporaryDirectory() as scratch:
         for name in benchmarks(args.only):
-            their_time, *_, our_time = (
-                nanoseconds(java, name, args.scale, Path(scratch))
-                for java in [hotspot, *[ours] * (2 if args.warm else 1)]
-            )
+            if not (args.reuse and (saved / name).exists()):
+                (saved / name).write_text(str(nanoseconds(hotspot, name, max(args.scale, 1), Path(scratch))))
+            their_time = float((saved / name).read_text())
+            *_, our_time = (nanoseconds(ours, name, args.scale, Path(scratch)) for _ in range(2 if args.warm else 1))
             speeds.setdefault(name.split(".")[0], []).append(their_time / our_time)
             print(f"{name:28}{their_time:16,.1f}{our_time:16,.1f}{their_time / our_time:8.2f}", flush=True)
     for group, values in speeds.items():

@@ -37,6 +37,7 @@
   X(u64, max_cache_size, MaxWarmCacheSize, GB, "Cap on the per-user cache, in bytes")                                  \
   X(bool, fill_shipped_cache, FillShippedCache, false, "Add to the distribution's cache instead; the build uses this") \
   X(bool, finish_compiling, FinishCompiling, false, "At exit, compile and store all that is still waiting")            \
+  X(u64, use_avx, UseAVX, 3, "0 uses no AVX instructions, 1 no AVX2, 2 no AVX-512")                                    \
   X(bool, use_sha, UseSHA, true, "Use the SHA instructions")                                                           \
   X(bool, use_aes, UseAES, true, "Use the AES instructions")                                                           \
   X(bool, use_carryless_multiply, UseCLMUL, true, "Use carry-less multiplication, for CRCs and GHASH")                 \

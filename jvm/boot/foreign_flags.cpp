@@ -167,7 +167,7 @@ constexpr Name kNames =
     "TrapBasedNullChecks TrapBasedRangeChecks TrimNativeHeapInterval TrustFinalNonStaticFields TypeProfileArgsLimit "
     "TypeProfileLevel TypeProfileMajorReceiverPercent TypeProfileParmsLimit TypeProfileSubTypeCheckCommonThreshold "
     "TypeProfileWidth UnguardOnExecutionViolation UnlockDiagnosticVMOptions UnlockExperimentalVMOptions "
-    "UseAESCTRIntrinsics UseAESIntrinsics UseAPX UseAVX UseAdaptiveGenerationSizePolicyAtMajorCollection "
+    "UseAESCTRIntrinsics UseAESIntrinsics UseAPX UseAdaptiveGenerationSizePolicyAtMajorCollection "
     "UseAdaptiveGenerationSizePolicyAtMinorCollection UseAdaptiveNUMAChunkSizing UseAdaptiveSizeDecayMajorGCCost "
     "UseAdaptiveSizePolicy UseAdaptiveSizePolicyFootprintGoal UseAdaptiveSizePolicyWithSystemGC UseAddressNop "
     "UseAdler32Intrinsics UseBASE64Intrinsics UseBMI1Instructions UseBMI2Instructions UseBimorphicInlining "

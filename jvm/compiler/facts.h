@@ -26,6 +26,7 @@ struct CpuFacts {
   bool population_count;
   bool rounding;
   bool fused_multiply_add;
+  u8 vector_bytes;  // 16 for SSE2, 32 for AVX2, 64 for AVX-512 with BW, DQ and VL
 };
 
 struct ClassFacts {

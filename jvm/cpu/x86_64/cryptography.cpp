@@ -1,11 +1,10 @@
 #include "cpu/x86_64/cryptography.h"
 
-#include <asmjit/core.h>
 #include <immintrin.h>
 
 #include <array>
 
-#include "base/flags.h"
+#include "cpu/x86_64/features.h"
 
 #define USING(extension) [[gnu::target("sse4.1," extension)]]
 
@@ -141,14 +140,9 @@ class Crc {
 }  // namespace
 
 bool has(Extension extension) {
-  static const std::array<bool, 4> present = [] {
-    const auto& cpu = asmjit::CpuInfo::host().features().x86();
-    bool has_base = cpu.hasSSE4_1();
-    return std::array{has_base && cpu.hasSHA() && flags.use_sha, has_base && cpu.hasAESNI() && flags.use_aes,
-                      has_base && cpu.hasPCLMULQDQ() && flags.use_carryless_multiply,
-                      cpu.hasAVX512_F() && cpu.hasVPCLMULQDQ()};
-  }();
-  return present[static_cast<size_t>(extension)];
+  const CpuFeatures& cpu = cpu_features();
+  return std::array{cpu.sha, cpu.aes, cpu.carryless_multiply,
+                    cpu.wide_carryless_multiply}[static_cast<size_t>(extension)];
 }
 
 USING("sha") void compress_sha1(u32 state[5], const u8* block) {

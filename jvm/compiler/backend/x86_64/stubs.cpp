@@ -2,6 +2,7 @@
 
 #include "compiler/backend/x86_64/machine.h"
 #include "cpu/x86_64/adapters.h"
+#include "cpu/x86_64/features.h"
 #include "cpu/x86_64/macro_assembler.h"
 #include "cpu/x86_64/stubs.h"
 #include "model/loader.h"
@@ -214,9 +215,8 @@ StubAddresses generate_stubs(const Resumption* (*slow_path)(Thread*, SavedRegist
 }
 
 CpuFacts describe_cpu() {
-  const auto& features = asmjit::CpuInfo::host().features().x86();
-  return {features.hasBMI() && features.hasBMI2() && features.hasLZCNT(), features.hasPOPCNT(), features.hasSSE4_1(),
-          features.hasFMA()};
+  const CpuFeatures& cpu = cpu_features();
+  return {cpu.bit_manipulation, cpu.population_count, cpu.sse4_1, cpu.fused_multiply_add, cpu.vector_bytes};
 }
 
 void patch_call(Address at, Address target) {

@@ -3,4 +3,4 @@
 set -e
 "$JDK/bin/javac" -d out Main.java
 "$JAVA" -XX:-BackgroundCompilation -XX:CompileThreshold=20 -cp out Main
-"$JAVA" -XX:-UseSHA -XX:-UseAES -XX:-UseCLMUL -XX:-BackgroundCompilation -cp out Main
+"$JAVA" -XX:UseAVX=0 -XX:-UseSHA -XX:-UseAES -XX:-UseCLMUL -XX:-BackgroundCompilation -cp out Main
