@@ -1,7 +1,4 @@
-# Seeded random programs. To try others, set SEED and COUNT, and compare with the reference or with -Xint.
-set -e
-"$JDK/bin/java" Generator.java "${SEED:-1}" "${COUNT:-16}" >Main.java
-"$JDK/bin/javac" -nowarn -d out Support.java Main.java
-"$JAVA" -XX:-OmitStackTraceInFastThrow -cp out Main
-"$JAVA" -XX:-OmitStackTraceInFastThrow -XX:+IgnoreUnrecognizedVMOptions -XX:+StressDeoptimization -XX:-BackgroundCompilation -XX:CompileThreshold=2 \
-  -cp out Main | tr -d '\r' | cksum
+# Seeded random programs, in every tier. `./dev tiers` runs more of them.
+# Modes: default
+"$JDK/bin/java" -XX:TieredStopAtLevel=1 Tiers.java "$JAVA" . out 1 120 -XX:TieredStopAtLevel=1 -XX:+VerifyGraphs -XX:UseAVX=2 -XX:UseAVX=0 \
+  -XX:+StressDeoptimization -XX:+BackgroundCompilation

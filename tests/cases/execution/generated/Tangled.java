@@ -8,59 +8,35 @@ import java.lang.classfile.Label;
 import java.lang.classfile.instruction.SwitchCase;
 import java.lang.constant.ClassDesc;
 import java.lang.constant.MethodTypeDesc;
-import java.lang.invoke.MethodHandles;
-import java.lang.reflect.InvocationTargetException;
-import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
 
-public final class Main {
-    private static final ClassDesc MAIN = ClassDesc.of("Main");
+/**
+ * Writes control flow that javac never does: loops with several entries, values on the stack across branches, and handlers
+ * anywhere. It is a class of its own, whose `run` the program's source calls.
+ */
+final class Tangled {
+    private static final ClassDesc PARTS = ClassDesc.of("Parts");
     // Locals: the fuel, the ints, a long, and an object.
     private static final int FUEL = 0, INTS = 13, WIDE = INTS + 1, OBJECT = WIDE + 2;
 
     private final Random random;
     private final CodeBuilder code;
 
-    private Main(Random random, CodeBuilder code) {
+    private Tangled(Random random, CodeBuilder code) {
         this.random = random;
         this.code = code;
     }
 
-    static int sometimesThrow(int value) {
-        if (value % 23 == 0) {
-            throw new IllegalStateException();
-        }
-        return value * 3;
+    static String members(long seed) {
+        return "public void accept(int now) { round = now; see(P%dTangle.run(now == 1 ? 3000 : 25, now)); }\n".formatted(seed);
     }
 
-    static Object box(int value) {
-        return new int[] {value, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
-    }
-
-    static int unbox(Object boxed) {
-        return ((int[]) boxed)[0];
-    }
-
-    public static void main(String[] arguments) throws ReflectiveOperationException {
-        long first = Long.parseLong(arguments[0]);
-        for (long seed = first; seed < first + Long.parseLong(arguments[1]); seed++) {
-            Random random = new Random(seed * 7919);
-            byte[] bytes = ClassFile.of().build(ClassDesc.of("Made" + seed), made -> made.withMethodBody("run",
-                MethodTypeDesc.of(CD_long, CD_int, CD_int), ClassFile.ACC_STATIC, code -> new Main(random, code).write()));
-            Method run = MethodHandles.lookup().defineClass(bytes).getDeclaredMethod("run", int.class, int.class);
-            long sum = 0;
-            for (int round = 0; round < 300; round++) {
-                try {
-                    sum = sum * 31 + (long) run.invoke(null, round == 1 ? 30_000 : 25, round);
-                } catch (InvocationTargetException e) {
-                    sum += e.getCause().getClass().getName().length();
-                }
-            }
-            System.out.println(seed + ": " + sum);
-        }
+    static byte[] bytes(long seed) {
+        return ClassFile.of().build(ClassDesc.of("P" + seed + "Tangle"), made -> made.withMethodBody("run",
+            MethodTypeDesc.of(CD_long, CD_int, CD_int), ClassFile.ACC_STATIC, code -> new Tangled(new Random(seed * 7919), code).write()));
     }
 
     private int local() {
@@ -76,7 +52,7 @@ public final class Main {
         for (int i = 2; i <= INTS; i++) {
             code.iload(i - 1).loadConstant(random.nextInt(999)).iadd().istore(i);
         }
-        code.lconst_1().lstore(WIDE).iconst_1().invokestatic(MAIN, "box", MethodTypeDesc.of(CD_Object, CD_int)).astore(OBJECT);
+        code.lconst_1().lstore(WIDE).iconst_1().invokestatic(PARTS, "box", MethodTypeDesc.of(CD_Object, CD_int)).astore(OBJECT);
         push(carried);
         code.iload(1).loadConstant(blocks.length).irem().tableswitch(0, blocks.length - 1, end,
             IntStream.range(0, blocks.length).mapToObj(i -> SwitchCase.of(i, blocks[i])).toList());
@@ -89,7 +65,8 @@ public final class Main {
             Label stop = code.newBoundLabel();
             Label target = blocks[random.nextInt(blocks.length)];
             Label other = blocks[random.nextInt(blocks.length)];
-            switch (random.nextInt(3)) {
+            switch (random.nextInt(4)) {
+                case 3 -> code.getstatic(PARTS, "round", CD_int).loadConstant(Runner.WARM_ROUNDS + random.nextInt(99)).if_icmpge(target).goto_(other);
                 case 0 -> code.iload(local()).iload(local()).if_icmplt(target).goto_(other);
                 case 1 -> code.iload(local()).iconst_2().iand().ifne(target).goto_(other);
                 default -> code.iload(local()).iconst_3().iand()
@@ -121,11 +98,11 @@ public final class Main {
             case 0 -> code.iload(local()).iload(local()).iadd().istore(local());
             case 1 -> code.iload(local()).iload(FUEL).ixor().istore(local());
             case 2 -> code.iload(local()).iload(local()).istore(local()).istore(local());
-            case 3 -> code.iload(local()).invokestatic(MAIN, "sometimesThrow", MethodTypeDesc.of(CD_int, CD_int)).istore(local());
+            case 3 -> code.iload(local()).invokestatic(PARTS, "sometimesThrow", MethodTypeDesc.of(CD_int, CD_int)).istore(local());
             case 4 -> code.lload(WIDE).iload(local()).i2l().ladd().loadConstant(3L).lmul().lstore(WIDE);
             case 5 -> code.iload(local()).iload(FUEL).loadConstant(63).iand().idiv().istore(local());
-            case 6 -> code.aload(OBJECT).iload(local()).invokestatic(MAIN, "box", MethodTypeDesc.of(CD_Object, CD_int)).astore(OBJECT)
-                .invokestatic(MAIN, "unbox", MethodTypeDesc.of(CD_int, CD_Object)).istore(local());
+            case 6 -> code.aload(OBJECT).iload(local()).invokestatic(PARTS, "box", MethodTypeDesc.of(CD_Object, CD_int)).astore(OBJECT)
+                .invokestatic(PARTS, "unbox", MethodTypeDesc.of(CD_int, CD_Object)).istore(local());
             case 7 -> code.swap();
             default -> code.iload(local()).isub();
         }
