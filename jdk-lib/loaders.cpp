@@ -8,7 +8,7 @@ namespace carafe::jdk {
 namespace {
 
 /// MethodHandleNatives.Constants.
-constexpr int kNestmateClass = 0x1, kHiddenClass = 0x2, kVmAnnotations = 0x8;
+constexpr int kNestmateClass = 0x1, kHiddenClass = 0x2, kTiedToLoader = 0x4, kVmAnnotations = 0x8;
 
 Name name_or_empty(const char* text) { return text != nullptr ? text : Name(); }
 Bytes bytes_at(const jbyte* bytes, jsize length) {
@@ -76,6 +76,8 @@ JVM_EXPORT jclass JVM_LookupDefineClass(JNIEnv* env, jclass lookup, const char* 
     definition.is_hidden = (options & kHiddenClass) != 0;
     definition.is_privileged = (options & kVmAnnotations) != 0;
     definition.source = host->name;
+    if (definition.is_hidden && (options & kTiedToLoader) == 0) definition.group = &ClassGroup::create();
+    ClassHold hold(definition.group != nullptr ? *definition.group : *host->loader);
     if ((options & kNestmateClass) != 0) definition.nest_host = TRY(nest_host_of(thread, host));
     Class* klass = TRY(define_class(thread, *host->loader, bytes_at(bytes, length), definition));
     if (klass->package != host->package) {

@@ -7,6 +7,7 @@
 #include "os/memory.h"
 #include "os/system.h"
 #include "runtime/java_threads.h"
+#include "runtime/unloading.h"
 
 namespace carafe::jdk {
 namespace {
@@ -110,8 +111,8 @@ i64 count_classes() {
 jlong get_quantity(JNIEnv* env, jobject /*bean*/, jint which) {
   return in_vm(env, [&](Thread& thread) -> Result<i64> {
     switch (static_cast<Quantity>(which)) {
-      case Quantity::ClassesLoaded: return count_classes();
-      case Quantity::ClassesUnloaded: return 0;
+      case Quantity::ClassesLoaded: return count_classes() + unloaded_class_count();
+      case Quantity::ClassesUnloaded: return unloaded_class_count();
       case Quantity::ThreadsStarted: return thread_counts.started.load();
       case Quantity::ThreadsLive: return thread_counts.live.load();
       case Quantity::ThreadsPeak: return thread_counts.peak.load();

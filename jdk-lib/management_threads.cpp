@@ -77,6 +77,7 @@ Result<Handle<>> make_info(Thread& thread, const Snapshot& snapshot) {
 
 /// A ThreadInfo[], with null for an id that no live thread has. No ids means all threads.
 Result<Object*> make_infos(Thread& thread, jlongArray ids, jint depth) {
+  AllClassesHeld held;
   std::vector<Snapshot> snapshots;
   {
     StopTheWorld world(thread);

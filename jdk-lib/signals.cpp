@@ -30,7 +30,7 @@ void report_fault(const os::Fault& fault) {
     std::fputs("A file may have been cut short while it was mapped into memory.\n", stderr);
   Thread* thread = Thread::current();
   if (thread == nullptr) return;
-  if (fault.pc - code_space::base < code_space::used()) {
+  if (fault.pc - code_space::base < code_space::extent()) {
     // Code can describe its frame only at a call.
     std::fputs("The fault is in generated code, whose callers follow.\n", stderr);
     thread->last_frame = pointer_at<Address>(fault.frame_pointer);

@@ -29,7 +29,7 @@ Name source_file_of(const Class* klass) {
 Result<Object*> constant_text(Thread& thread, Class* klass, u16 index) {
   if (index == 0) return nullptr;
   if (auto* known = klass->resolved_at<Object*>(index)) return *known;
-  Root root = klass->loader->roots.add(TRY(intern(thread, klass->file.utf8(index))));
+  Root root = klass->group->roots.add(TRY(intern(thread, klass->file.utf8(index))));
   return *static_cast<Root>(klass->resolved.get()[index].publish(root));
 }
 

@@ -40,6 +40,7 @@ class Walk {
   /// Of a continuation that is not running, or else of the thread.
   Walk(const Thread& thread, Object* continuation) : walker_(thread), is_frozen_(continuation != nullptr) {
     if (is_frozen_) frozen_ = frozen_activations(continuation);
+    for (const Activation& frame : frozen_) holds_.emplace_back(*frame.method->holder->group);
     advance();
   }
 
@@ -68,6 +69,7 @@ class Walk {
 
   ActivationWalker walker_;
   bool is_frozen_;
+  std::vector<ClassHold> holds_;  // the continuation may go on meanwhile
   std::vector<Activation> frozen_;
   size_t taken_ = 0;
   const Activation* next_ = nullptr;

@@ -107,6 +107,7 @@ JVM_EXPORT jobjectArray JVM_GetAllThreads(JNIEnv* env, jclass /*holder*/) {
 
 JVM_EXPORT jobject JVM_GetStackTrace(JNIEnv* env, jobject self) {
   return in_vm(env, [&](Thread& thread) {
+    AllClassesHeld held;
     Frames frames;
     {
       StopTheWorld world(thread);
@@ -118,6 +119,7 @@ JVM_EXPORT jobject JVM_GetStackTrace(JNIEnv* env, jobject self) {
 
 JVM_EXPORT jobjectArray JVM_DumpThreads(JNIEnv* env, jclass /*holder*/, jobjectArray threads) {
   return in_vm(env, [&](Thread& thread) -> Result<Object*> {
+    AllClassesHeld held;
     std::vector<Frames> all;
     {
       StopTheWorld world(thread);

@@ -6,7 +6,15 @@
 /// X(type, name in C++, name after -XX:, default, meaning). A size of 0 means that the VM chooses.
 #define CARAFE_FLAGS(X)                                                                                                \
   X(u64, max_heap_size, MaxHeapSize, 0, "Largest heap, in bytes")                                                      \
-  X(u64, initial_heap_size, InitialHeapSize, 0, "The heap may reach this size before a full collection")               \
+  X(u64, initial_heap_size, InitialHeapSize, 0, "The heap may reach this size before old objects are collected")       \
+  X(u64, max_memory, MaxRAM, 0, "Memory that the whole process should stay within, in bytes")                          \
+  X(u64, max_pause_millis, MaxGCPauseMillis, 10, "What the collector's pauses aim at")                                 \
+  X(u64, max_metadata_size, MaxMetaspaceSize, 0, "Limit on the metadata of classes, in bytes")                         \
+  X(u64, max_code_size, ReservedCodeCacheSize, 0, "Limit on compiled code, in bytes")                                  \
+  X(bool, class_unloading, ClassUnloading, true, "Unload classes that can no longer be used")                          \
+  X(bool, concurrent_explicit_gc, ExplicitGCInvokesConcurrent, false, "System.gc waits for a concurrent cycle")        \
+  X(bool, verify_heap, VerifyHeap, false, "Check the heap around every phase of collection")                           \
+  X(bool, print_footprint, PrintFootprint, false, "At exit, print what the process's memory holds")                    \
   X(u64, max_direct_memory_size, MaxDirectMemorySize, 0, "Limit on direct buffers, in bytes")                          \
   X(u64, thread_stack_kilobytes, ThreadStackSize, 1024, "Stack of a Java thread, in kilobytes")                        \
   X(u64, active_processor_count, ActiveProcessorCount, 0, "Processors to report and use")                              \

@@ -44,6 +44,7 @@ constexpr std::pair<Name, Name> kAliases[] = {
     {"-verbose:class", "+PrintClassLoading"},
     {"-verbose:gc", "+PrintGC"},
     {"-Xlog:gc", "+PrintGC"},
+    {"-Xnoclassgc", "-ClassUnloading"},
     {"-Xverify", "+BytecodeVerificationLocal"},
     {"-Xverify:all", "+BytecodeVerificationLocal"},
     {"-Xverify:remote", "-BytecodeVerificationLocal"},
@@ -54,9 +55,9 @@ constexpr std::pair<Name, Name> kAliases[] = {
 };
 
 /// HotSpot's, which tune or report on parts that this VM does not have.
-constexpr Name kIgnoredOptions[] = {"-Xshare:auto",    "-Xshare:off", "-Xshare:on",  "-Xbatch",
-                                    "-Xnoclassgc",     "-Xdebug",     "-Xcheck:jni", "-verbose:jni",
-                                    "-verbose:module", "-Xlog",       "vfprintf",    "abort"};
+constexpr Name kIgnoredOptions[] = {"-Xshare:auto", "-Xshare:off", "-Xshare:on",   "-Xbatch",
+                                    "-Xdebug",      "-Xcheck:jni", "-verbose:jni", "-verbose:module",
+                                    "-Xlog",        "vfprintf",    "abort"};
 constexpr Name kIgnoredPrefixes[] = {"-Xlog:", "-Xloggc:", "-Xmaxf", "-Xminf"};
 constexpr Name kAgentPrefixes[] = {"-agentlib:", "-agentpath:", "-javaagent:", "-Xrun"};
 
@@ -279,7 +280,6 @@ class Reader {
     CARAFE_FLAGS(X)
 #undef X
     if (name == "MaxRAMPercentage") return set(memory_percentage_);
-    if (name == "MaxRAM") return set(memory_);
     if (name == "ReduceSignalUsage") return set(settings_.reduce_signals);
     if (is_foreign_flag(name) || ignores_unknown_) return {};
     return Failure{concat("Unrecognized VM option '", spelled, '\'')};
@@ -287,8 +287,8 @@ class Reader {
 
   Outcome settle_heap() const {
     constexpr u64 kSmallestHeap = 2 * MB, kSmallestStack = 144, kLargestHeap = 32 * GB;
-    if (flags.max_heap_size == 0 && (memory_ != 0 || memory_percentage_ >= 0)) {
-      auto memory = static_cast<double>(memory_ != 0 ? memory_ : os::available_memory());
+    if (flags.max_heap_size == 0 && (flags.max_memory != 0 || memory_percentage_ >= 0)) {
+      auto memory = static_cast<double>(flags.max_memory != 0 ? flags.max_memory : os::available_memory());
       auto share = static_cast<u64>(memory * (memory_percentage_ >= 0 ? memory_percentage_ : 25) / 100);
       flags.max_heap_size = std::max(std::clamp<u64>(share, 8 * MB, kLargestHeap), flags.initial_heap_size);
     }
@@ -310,7 +310,6 @@ class Reader {
   std::vector<std::string> options_;
   std::map<Name, int> counts_;
   Name option_, value_;
-  u64 memory_ = 0;
   double memory_percentage_ = -1;
   bool ignores_unknown_ = false;
   bool is_in_file_ = false;

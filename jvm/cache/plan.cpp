@@ -257,18 +257,20 @@ void follow_plan(Loader* application) {
 }
 
 void plan_class(Class& klass) {
-  if (is_following || !is_writable()) return;
+  if (is_following || klass.keeper != nullptr || !is_writable()) return;
   std::lock_guard lock(state.mutex);
   state.classes.push_back(&klass);
 }
 
 void plan_code(Method& method) {
-  if (is_following || !is_writable()) return;
+  if (is_following || method.holder->keeper != nullptr || !is_writable()) return;
   std::lock_guard lock(state.mutex);
   state.methods.push_back(&method);
 }
 
 void plan_resolution(Method& method, u32 bci) {
+  // Only the built-in loaders' classes are in a plan.
+  if (method.holder->keeper != nullptr) return;
   // A program that keeps making classes would keep adding to this.
   constexpr size_t kMost = 1'000'000;
   std::lock_guard lock(state.mutex);

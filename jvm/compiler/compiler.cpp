@@ -30,6 +30,7 @@ bool probes_cache() {
 struct Task {
   Method* method;
   std::optional<LoopEntry> loop;
+  ClassHold hold{*method->holder->group};
 };
 
 std::string describe(const Task& task) {

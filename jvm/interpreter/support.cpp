@@ -13,6 +13,7 @@
 #include "base/mutex.h"
 #include "classfile/bytecodes.h"
 #include "interpreter/interpreter.h"
+#include "runtime/unloading.h"
 
 namespace carafe::interpreter {
 namespace {
@@ -50,6 +51,11 @@ class ReferenceMaps {
                                 reinterpret_cast<u64*>(&frame.operand(0)));
   }
 
+  void clear() {
+    by_method_.clear();
+    by_instruction_.clear();
+  }
+
   Mutex mutex;
 
  private:
@@ -59,6 +65,9 @@ class ReferenceMaps {
 };
 
 ReferenceMaps& reference_maps = *new ReferenceMaps;
+[[gnu::constructor]] void forget_maps_at_unloading() {
+  when_unloading([] { reference_maps.clear(); });
+}
 
 void visit_arguments(const InterpretedFrame& frame, RootVisitor& visitor) {
   int slot = 0;
@@ -111,6 +120,10 @@ size_t InterpreterCode::activations(Frame raw, Activation* out) const {
   InterpretedFrame frame(raw);
   *out = {&frame.method(), static_cast<i32>(frame.bci())};
   return 1;
+}
+
+Result<Root> InterpreterCode::anchor(Thread& /*thread*/, Frame raw) {
+  return InterpretedFrame(raw).method().holder->keeper.get();
 }
 
 Address InterpreterCode::landing(Frame raw) const {

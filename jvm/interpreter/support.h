@@ -11,6 +11,7 @@ class InterpreterCode final : public Code {
  public:
   void visit_references(Frame frame, RootVisitor& visitor) const override;
   size_t activations(Frame frame, Activation* out) const override;
+  Result<Root> anchor(Thread& thread, Frame raw) override;
   Address landing(Frame frame) const override;
 };
 

@@ -54,6 +54,8 @@ u64 Class::content_hash() {
   return known_content_hash;
 }
 
+bool Class::is_dying() const { return keeper != nullptr && group->is_dying; }
+
 Module* Class::module() const { return package->module; }
 
 Class* Class::element() {

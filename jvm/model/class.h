@@ -12,6 +12,7 @@
 
 namespace carafe {
 
+class ClassGroup;
 class Loader;
 class Module;
 class Package;
@@ -52,6 +53,9 @@ class Class : Pinned {
   bool has_file() const { return layout <= Layout::Mirror; }
   bool is_linked() const { return state.load(std::memory_order_acquire) >= ClassState::Linked; }
   bool is_initialized() const { return state.load(std::memory_order_acquire) == ClassState::Initialized; }
+
+  /// Whether it is being unloaded; see runtime/unloading.h.
+  bool is_dying() const;
 
   bool is_subtype_of(const Class* other) const {
     return other->depth != kNotInDisplay ? display[other->depth] == other : is_subtype_outside_display(other);
@@ -95,6 +99,7 @@ class Class : Pinned {
   u8 depth;                                      // the index of this class in the display of its subtypes
   u32 instance_size;                             // in bytes
   std::span<const ReferenceRun> reference_runs;  // with the inherited ones; without Reference.referent
+  Low<Object*> keeper;                           // of its group; null if it is never unloaded
   Low<Class> display[kDisplaySize + 1];          // supertypes by depth; the last is always null
   u32 interface_mask;                            // the table's size in bytes, less one entry
   Low<InterfaceEntry> interface_table;
@@ -119,8 +124,9 @@ class Class : Pinned {
   Name name;  // `java/lang/Object`, `[I`, `int`. A hidden class's ends in `+` and a number.
   ClassFile file;
   Loader* loader;
-  Package* package;  // of the element, for an array
-  Class* super;      // Object for interfaces and arrays
+  ClassGroup* group;  // which has its metadata and roots
+  Package* package;   // of the element, for an array
+  Class* super;       // Object for interfaces and arrays
   std::span<Class*> direct_interfaces;
   std::span<Class*> interfaces;  // all of them, inherited ones too, each once
   std::span<Field> fields;       // in the order of the file

@@ -38,19 +38,22 @@ constexpr SpecialClass kSpecialClasses[] = {
 };
 
 template <class T>
-std::span<T> copy_into(Loader& loader, std::span<const T> values) {
-  std::span<T> copy = loader.array<T>(values.size());
+std::span<T> copy_into(ClassGroup& group, std::span<const T> values) {
+  std::span<T> copy = group.array<T>(values.size());
   std::ranges::copy(values, copy.begin());
   return copy;
 }
 
-Class* allocate_class(Loader& loader, std::span<const Low<Method>> vtable) {
-  auto* klass = new (loader.allocate(Class::vtable_offset(vtable.size()))) Class();
+Class* allocate_class(Loader& loader, ClassGroup& group, std::span<const Low<Method>> vtable) {
+  auto* klass = new (group.allocate(Class::vtable_offset(vtable.size()))) Class();
   klass->loader = &loader;
+  klass->group = &group;
   klass->type = Type::Reference;
   klass->vtable_length = vtable.size();
   std::ranges::copy(vtable, klass->vtable().begin());
-  klass->mirror_root = loader.roots.add(nullptr);
+  klass->mirror_root = group.roots.add(nullptr);
+  if (!group.is_permanent && group.keeper == nullptr) group.keeper = klass->mirror_root;
+  klass->keeper = group.keeper;
   return klass;
 }
 
@@ -65,7 +68,7 @@ void fill_display(Class& klass, const Class* supertype, bool may_join) {
 }
 
 void fill_interfaces(Class& klass, std::span<Class* const> direct) {
-  klass.direct_interfaces = copy_into<Class*>(*klass.loader, direct);
+  klass.direct_interfaces = copy_into<Class*>(*klass.group, direct);
   size_t most = klass.super != nullptr ? klass.super->interfaces.size() : 0;
   for (Class* interface : direct) most += 1 + interface->interfaces.size();
 
@@ -80,9 +83,9 @@ void fill_interfaces(Class& klass, std::span<Class* const> direct) {
     std::ranges::for_each(interface->interfaces, add);
   }
   klass.interfaces =
-      direct.empty() && klass.super != nullptr ? klass.super->interfaces : copy_into<Class*>(*klass.loader, all);
+      direct.empty() && klass.super != nullptr ? klass.super->interfaces : copy_into<Class*>(*klass.group, all);
 
-  std::span<InterfaceEntry> table = klass.loader->array<InterfaceEntry>(std::bit_ceil(2 * all.size() + 1));
+  std::span<InterfaceEntry> table = klass.group->array<InterfaceEntry>(std::bit_ceil(2 * all.size() + 1));
   klass.interface_table = table.data();
   klass.interface_mask = table.size_bytes() - sizeof(InterfaceEntry);
   for (Class* interface : all) {
@@ -93,9 +96,9 @@ void fill_interfaces(Class& klass, std::span<Class* const> direct) {
 }
 
 void fill_members(Class& klass, std::span<Method> methods) {
-  Loader& loader = *klass.loader;
+  ClassGroup& group = *klass.group;
   std::span<const FieldInfo> field_infos = klass.file.fields();
-  klass.fields = loader.array<Field>(field_infos.size());
+  klass.fields = group.array<Field>(field_infos.size());
   for (size_t i = 0; i < field_infos.size(); i++) {
     klass.fields[i] = {&field_infos[i], &klass, 0, type_of(klass.file.utf8(field_infos[i].descriptor)[0])};
   }
@@ -119,7 +122,7 @@ void fill_members(Class& klass, std::span<Method> methods) {
 std::span<u16> make_method_table(const ClassParts& parts) {
   std::span<const MethodInfo> infos = parts.file.methods();
   if (infos.empty()) return {};
-  std::span<u16> table = parts.loader->array<u16>(std::bit_ceil(infos.size() * 3 / 2 + 1));
+  std::span<u16> table = parts.group->array<u16>(std::bit_ceil(infos.size() * 3 / 2 + 1));
   for (size_t i = 0; i < infos.size(); i++) {
     size_t at = infos[i].key;
     while (table[at & (table.size() - 1)] != 0) at++;
@@ -201,16 +204,17 @@ Low<Method>* unselected_methods() {
 
 Class* build_class(const ClassParts& parts) {
   Loader& loader = *parts.loader;
+  ClassGroup& group = *parts.group;
   // The vtable is part of the class, so it is worked out on a draft before the class can be allocated.
   Class draft{};
   draft.file = parts.file;
   draft.flags = parts.file.index().flags;
   draft.super = parts.super;
   draft.package = loader.package(package_of(parts.name));
-  draft.methods = loader.array<Method>(parts.file.methods().size());
+  draft.methods = group.array<Method>(parts.file.methods().size());
   draft.method_table = make_method_table(parts);
 
-  Class& klass = *allocate_class(loader, make_vtable(draft));
+  Class& klass = *allocate_class(loader, group, make_vtable(draft));
   klass.name = parts.name;
   klass.file = draft.file;
   klass.flags = draft.flags;
@@ -218,7 +222,7 @@ Class* build_class(const ClassParts& parts) {
   klass.package = draft.package;
   klass.method_table = draft.method_table;
   klass.is_hidden = parts.is_hidden;
-  klass.resolved = loader.array<Low<void>>(parts.file.index().constant_count).data();
+  klass.resolved = group.array<Low<void>>(parts.file.index().constant_count).data();
   klass.interface_hash = (hash_of(parts.name) >> 4) * sizeof(InterfaceEntry) & INT32_MAX;
   fill_display(klass, parts.super, !klass.is_interface());
   fill_interfaces(klass, parts.interfaces);
@@ -245,8 +249,8 @@ Class* build_class(const ClassParts& parts) {
 }
 
 Class* build_array_class(Class* component, Class* supertype, Class* object, std::span<Class* const> interfaces) {
-  Class& klass = *allocate_class(*component->loader, object->vtable());
-  klass.name = component->loader->copy('[' + component->descriptor());
+  Class& klass = *allocate_class(*component->loader, *component->group, object->vtable());
+  klass.name = component->group->copy('[' + component->descriptor());
   klass.layout = component->is_primitive() ? Layout::PrimitiveArray : Layout::ObjectArray;
   klass.type = component->is_primitive() ? component->type : Type::Reference;
   klass.flags = (component->flags & kPublic) | kFinal | kAbstract;
@@ -261,7 +265,7 @@ Class* build_array_class(Class* component, Class* supertype, Class* object, std:
 }
 
 Class* build_primitive_class(Type type, Name keyword) {
-  Class& klass = *allocate_class(Loader::boot(), {});
+  Class& klass = *allocate_class(Loader::boot(), Loader::boot(), {});
   klass.name = keyword;
   klass.layout = Layout::Primitive;
   klass.type = type;

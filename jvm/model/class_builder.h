@@ -8,6 +8,7 @@ namespace carafe {
 
 struct ClassParts {
   Loader* loader;
+  ClassGroup* group;
   ClassFile file;
   Name name;  // lives as long as the loader
   Class* super;

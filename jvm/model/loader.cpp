@@ -32,23 +32,43 @@ bool Package::is_exported_to(const Module* other) const {
   return (exported_to_unnamed && !other->is_named()) || contains(exported_to, other);
 }
 
-Loader::Loader(Object* object, std::string description, bool is_privileged)
-    : arena_(low_memory::kSource, is_privileged ? 64 * KB : 4 * KB),
+Loader::Loader(Object* object, std::string description, bool is_privileged, bool permanent)
+    : ClassGroup(permanent, is_privileged ? 64 * KB : 4 * KB),
       object_(object == nullptr ? nullptr : roots.add(object)),
       description_(std::move(description)),
       is_privileged_(is_privileged) {
   unnamed_module_.loader = this;
+  if (!is_permanent) keeper = object_;
+  enlist();
   std::lock_guard lock(loaders_mutex);
   loaders.push_back(this);
 }
 
 Loader& Loader::boot() {
-  static auto* loader = new Loader(nullptr, "'bootstrap'", true);
+  static auto* loader = new Loader(nullptr, "'bootstrap'", true, true);
   return *loader;
 }
 
-Loader* Loader::create(Object* object, std::string description, bool is_privileged) {
-  return new Loader(object, std::move(description), is_privileged);
+Loader* Loader::create(Object* object, std::string description, bool is_privileged, bool permanent) {
+  return new Loader(object, std::move(description), is_privileged, permanent);
+}
+
+Loader::~Loader() {
+  for (Package* package : packages_.values()) std::destroy_at(package);
+  for (Module* module : modules_.values()) std::destroy_at(module);
+}
+
+void Loader::forget_dying() {
+  std::lock_guard lock(loaders_mutex);
+  bool has_lost_loaders = std::erase_if(loaders, [](const Loader* loader) { return loader->is_dying; }) != 0;
+  auto is_gone = [](const Module* module) { return module->loader->is_dying; };
+  for (Loader* loader : loaders) {
+    std::erase_if(loader->defined_, [](const Class* klass) { return klass->is_dying(); });
+    if (!has_lost_loaders) continue;
+    for (Module* module : loader->modules_.values()) std::erase_if(module->reads, is_gone);
+    for (Package* package : loader->packages_.values()) std::erase_if(package->exported_to, is_gone);
+    std::erase_if(loader->unnamed_module_.reads, is_gone);
+  }
 }
 
 void Loader::for_each(const std::function<void(Loader&)>& action) {
@@ -57,6 +77,7 @@ void Loader::for_each(const std::function<void(Loader&)>& action) {
 }
 
 Class* Loader::record_class(Class* klass) {
+  depend_on(klass);
   std::lock_guard lock(mutex_);
   return classes_.insert(klass);
 }
@@ -102,36 +123,6 @@ Module* Loader::find_module(Name name) {
 std::vector<Module*> Loader::modules() {
   std::lock_guard lock(mutex_);
   return modules_.values();
-}
-
-void* Loader::allocate(size_t bytes) {
-  // Threads take small things from pieces of their own, so that they share neither the lock nor cache lines.
-  constexpr size_t kPieceSize = 8 * KB, kManyClasses = 64, kManyVisits = 256;
-  struct Piece {
-    const Loader* loader;
-    u8 *top, *end;
-  };
-  static thread_local Piece pieces[2];
-  Piece& piece = pieces[is_boot() ? 0 : 1];
-  bytes = align_up(bytes, 8);
-  if (piece.loader == this && bytes <= static_cast<size_t>(piece.end - piece.top))
-    return std::exchange(piece.top, piece.top + bytes);
-
-  std::lock_guard lock(mutex_);
-  // What is left of a piece is lost, so only a thread that keeps coming back to a large loader gets one.
-  static thread_local size_t visits = 0;
-  bool takes_piece = bytes <= kPieceSize / 16 && defined_.size() >= kManyClasses &&
-                     (piece.loader == this || ++visits % kManyVisits == 0);
-  auto* memory = static_cast<u8*>(arena_.allocate(takes_piece ? kPieceSize : bytes));
-  if (takes_piece) piece = {this, memory + bytes, memory + kPieceSize};
-  return memory;
-}
-
-Name Loader::copy(Name text) {
-  // One more byte, so that the copy can also be read as a C string.
-  auto* bytes = static_cast<char*>(allocate(text.size() + 1));
-  text.copy(bytes, text.size());
-  return {bytes, text.size()};
 }
 
 }  // namespace carafe

@@ -6,10 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "base/arena.h"
-#include "base/mutex.h"
 #include "base/name_table.h"
-#include "model/roots.h"
+#include "model/class_group.h"
 
 namespace carafe {
 
@@ -44,12 +42,15 @@ class Package {
   std::vector<const Module*> exported_to;
 };
 
-class Loader : Pinned {
+class Loader final : public ClassGroup {
  public:
   static Loader& boot();
   /// `description` is as in messages: `'app'`, or `a.B @1b6d3586`.
-  static Loader* create(Object* object, std::string description, bool is_privileged);
+  static Loader* create(Object* object, std::string description, bool is_privileged, bool permanent);
   static void for_each(const std::function<void(Loader&)>& action);
+  /// With the world stopped: takes dying classes and modules out of the lists of those that stay.
+  static void forget_dying();
+  ~Loader() override;
 
   bool is_boot() const { return object_ == nullptr; }
   /// The boot or platform loader, whose classes' VM annotations count.
@@ -75,26 +76,9 @@ class Loader : Pinned {
   Module* find_module(Name name);
   std::vector<Module*> modules();
 
-  /// Zeroed low memory that lives as long as the loader.
-  void* allocate(size_t bytes);
-  template <class T>
-  T* make() {
-    return new (allocate(sizeof(T))) T();
-  }
-  template <class T>
-  std::span<T> array(size_t count) {
-    return {static_cast<T*>(allocate(count * sizeof(T))), count};
-  }
-  Name copy(Name text);
-
-  /// What this loader's classes and code refer to.
-  RootList roots;
-
  private:
-  Loader(Object* object, std::string description, bool is_privileged);
+  Loader(Object* object, std::string description, bool is_privileged, bool permanent);
 
-  Mutex mutex_;
-  Arena arena_;
   Root object_;
   std::string description_;
   bool is_privileged_;

@@ -1,21 +1,26 @@
 #include "model/low_memory.h"
 
-#include <map>
+#include <algorithm>
 
 #include "base/check.h"
+#include "base/flags.h"
 #include "base/mutex.h"
+#include "model/free_ranges.h"
 #include "os/memory.h"
 #include "os/paging.h"
 
 namespace carafe::low_memory {
 namespace {
 
-constexpr size_t kReserved = 640 * MB;
+constexpr size_t kReserved = 1 * GB;
+/// For what cannot be refused: resolved constants, profiles and roots.
+constexpr size_t kSlack = 256 * MB;
 
 struct Space {
   Mutex mutex;
   Address start = 0, top = 0, committed = 0;
-  std::multimap<size_t, void*> free_chunks;
+  std::atomic<size_t> used = 0;
+  FreeRanges free;
 };
 Space& space = *new Space;
 
@@ -31,7 +36,8 @@ bool initialize() {
 void* take(size_t bytes) {
   bytes = align_up(bytes, kAlignment);
   std::lock_guard lock(space.mutex);
-  if (auto reused = space.free_chunks.extract(bytes)) return std::memset(reused.mapped(), 0, bytes);
+  space.used += bytes;
+  if (Address reused = space.free.take(bytes)) return std::memset(pointer_at<void>(reused), 0, bytes);
   if (space.top + bytes > space.committed) {
     size_t more = align_up(space.top + bytes - space.committed, os::kHugePageSize);
     if (space.committed + more > space.start + kReserved || !os::commit(space.committed, more)) {
@@ -44,10 +50,20 @@ void* take(size_t bytes) {
 }
 
 void give_back(void* chunk, size_t bytes) {
+  constexpr size_t kWorthDiscarding = 64 * KB;
+  bytes = align_up(bytes, kAlignment);
   std::lock_guard lock(space.mutex);
-  space.free_chunks.emplace(align_up(bytes, kAlignment), chunk);
+  space.used -= bytes;
+  auto [start, end] = space.free.add(address_of(chunk), bytes);
+  start = std::max(align_up(start, kWorthDiscarding), align_down(address_of(chunk), kWorthDiscarding));
+  end = std::min(align_down(end, kWorthDiscarding), align_up(address_of(chunk) + bytes, kWorthDiscarding));
+  if (start < end) os::discard(start, end - start);
 }
 
-size_t used() { return space.top - space.start; }
+size_t used() { return space.used; }
+size_t limit() {
+  return std::min(kReserved - kSlack, flags.max_metadata_size != 0 ? flags.max_metadata_size : SIZE_MAX);
+}
+std::pair<Address, Address> extent() { return {space.start, space.committed}; }
 
 }  // namespace carafe::low_memory

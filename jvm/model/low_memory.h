@@ -43,6 +43,9 @@ bool initialize();
 void* take(size_t bytes);
 void give_back(void* chunk, size_t bytes);
 size_t used();
+/// Beyond this much in use, no class should be defined.
+size_t limit();
+std::pair<Address, Address> extent();
 
 inline constexpr Arena::Source kSource = {take, give_back};
 

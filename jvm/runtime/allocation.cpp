@@ -40,7 +40,8 @@ class StoppedWorld final : public heap::World {
       for (Frame frame(thread->last_frame); !frame.is_end(); frame = frame.caller())
         frame.code()->visit_references(frame, visitor);
     }
-    Loader::for_each([&](Loader& loader) { loader.roots.visit(visitor, young_only); });
+    ClassGroup::for_each([&](ClassGroup& group) { group.roots.visit(visitor, young_only); });
+    code_roots().visit(visitor, young_only);
     strong_roots().visit(visitor, young_only);
     visit_monitors(visitor);
   }
@@ -156,6 +157,8 @@ Result<Object*> clone_object(Thread& thread, Handle<> original) {
 }
 
 void collect_garbage(Thread& thread, heap::Collection kind) { StoppedWorld(thread).collect(kind); }
+
+void request_marking() {}
 
 void wait_for_pending_references(Thread& thread) {
   while (heap::pending_references() == nullptr) {

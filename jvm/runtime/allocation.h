@@ -27,6 +27,10 @@ Object* allocate_without_collecting(Thread& thread, size_t bytes);
 Result<Object*> clone_object(Thread& thread, Handle<> original);
 
 void collect_garbage(Thread& thread, heap::Collection kind);
+/// What `System.gc` does.
+void collect_on_request(Thread& thread);
+/// Has the whole heap marked soon, in the background. No safepoint.
+void request_marking();
 
 /// Blocks until `heap::pending_references` has some.
 void wait_for_pending_references(Thread& thread);

@@ -14,6 +14,7 @@
 #include "runtime/loader_constraints.h"
 #include "runtime/monitors.h"
 #include "runtime/safepoint.h"
+#include "runtime/unloading.h"
 
 namespace carafe {
 namespace {
@@ -40,11 +41,12 @@ class Deriving : Pinned {
 };
 
 template <class T>
-const T* keep(Loader& loader, std::span<const T> values) {
-  return static_cast<const T*>(std::memcpy(loader.allocate(values.size_bytes()), values.data(), values.size_bytes()));
+const T* keep(ClassGroup& group, std::span<const T> values) {
+  return static_cast<const T*>(std::memcpy(group.allocate(values.size_bytes()), values.data(), values.size_bytes()));
 }
 
-Result<ClassFile> read_file(Thread& thread, Loader& loader, Bytes bytes, const Definition& definition) {
+Result<ClassFile> read_file(Thread& thread, Loader& loader, ClassGroup& group, Bytes bytes,
+                            const Definition& definition) {
   const FoundClass* found = definition.found;
   const ClassIndex* index = found != nullptr ? found->index : nullptr;
   if (index == nullptr) {
@@ -53,16 +55,16 @@ Result<ClassFile> read_file(Thread& thread, Loader& loader, Bytes bytes, const D
                                       .privileged = definition.is_privileged || loader.is_privileged(),
                                       .preview_enabled = flags.enable_preview});
     if (!parsed.ok()) return raise(thread, parsed.error());
-    index = reinterpret_cast<const ClassIndex*>(keep<u32>(loader, std::move(parsed).value()));
+    index = reinterpret_cast<const ClassIndex*>(keep<u32>(group, std::move(parsed).value()));
   }
-  return ClassFile(found != nullptr && found->owned.empty() ? bytes.data() : keep(loader, bytes), index);
+  return ClassFile(found != nullptr && found->owned.empty() ? bytes.data() : keep(group, bytes), index);
 }
 
-Name hidden_name(Loader& loader, Name base) {
+Name hidden_name(ClassGroup& group, Name base) {
   static std::atomic<unsigned long long> count;
   char suffix[24];
   std::snprintf(suffix, sizeof suffix, "+0x%016llx", ++count);
-  return loader.copy(concat(base, suffix));
+  return group.copy(concat(base, suffix));
 }
 
 Result<void> check_sealed(Thread& thread, Class* klass, Class* supertype) {
@@ -239,10 +241,12 @@ Result<void> create_mirror(Thread& thread, Class* klass, const Definition& defin
 Result<Class*> define_class(Thread& thread, Loader& loader, Bytes bytes, const Definition& definition) {
   HandleMark mark(thread);
   ObjectLock lock(thread, definition.is_hidden ? Handle<>() : loading_lock(thread, loader));
-  ClassFile file = TRY(read_file(thread, loader, bytes, definition));
+  ClassGroup& group = definition.group != nullptr ? *definition.group : loader;
+  TRY(make_room_for_metadata(thread, bytes.size()));
+  ClassFile file = TRY(read_file(thread, loader, group, bytes, definition));
   Name name = file.name();
   if (definition.is_hidden) {
-    name = hidden_name(loader, definition.name.empty() ? name : definition.name);
+    name = hidden_name(group, definition.name.empty() ? name : definition.name);
   } else if (!definition.name.empty() && definition.name != name) {
     return raise(thread, errors::kNoClassDefFoundError, concat(definition.name, " (wrong name: ", name, ')'));
   }
@@ -251,8 +255,10 @@ Result<Class*> define_class(Thread& thread, Loader& loader, Bytes bytes, const D
   }
   if (loader.is_boot() && java_base().object == nullptr) loader.package(package_of(name))->module = &java_base();
 
-  Class* klass = TRY(derive(thread, {&loader, file, name, nullptr, {}, definition.is_hidden}, definition.is_trusted));
+  Class* klass =
+      TRY(derive(thread, {&loader, &group, file, name, nullptr, {}, definition.is_hidden}, definition.is_trusted));
   if (definition.is_hidden) klass->nest_host = definition.nest_host != nullptr ? definition.nest_host : klass;
+  if (definition.nest_host != nullptr) group.depend_on(definition.nest_host);
   klass->is_trusted = definition.is_trusted;
   if (definition.found != nullptr) klass->known_content_hash = definition.found->content_hash;
   give_entries(klass);

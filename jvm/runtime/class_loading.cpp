@@ -82,9 +82,11 @@ Loader& loader_of(Object* class_loader) {
   std::lock_guard lock(mutex);
   if (slot != nullptr) return *slot;
   Object* description = known::class_loader_description.get(class_loader);
+  Name kind = class_loader->klass()->name;
+  bool is_platform = kind == "jdk/internal/loader/ClassLoaders$PlatformClassLoader";
   Loader* loader = Loader::create(
       class_loader, description != nullptr ? string_to_utf8(description) : class_loader->klass()->external_name(),
-      class_loader->klass()->name == "jdk/internal/loader/ClassLoaders$PlatformClassLoader");
+      is_platform, is_platform || kind == "jdk/internal/loader/ClassLoaders$AppClassLoader");
   if (Object* module = known::class_loader_unnamed_module.get(class_loader))
     bind_module(loader->unnamed_module(), module);
   slot = loader;

@@ -34,6 +34,8 @@ struct Definition {
   Handle<> class_data;
   Class* nest_host = nullptr;  // for a hidden class that joins a nest
   bool is_hidden = false;
+  /// For a hidden class that can be unloaded before its loader: a group of its own, which the caller holds.
+  ClassGroup* group = nullptr;
   bool is_privileged = false;  // its VM annotations count, whatever its loader
   bool is_trusted = false;     // from the runtime image: neither checked nor verified
   Name source;                 // for messages

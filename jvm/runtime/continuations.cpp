@@ -1,5 +1,7 @@
 #include "runtime/continuations.h"
 
+#include <algorithm>
+
 #include "runtime/allocation.h"
 #include "runtime/class_loading.h"
 #include "runtime/known.h"
@@ -10,7 +12,8 @@ namespace {
 /// The library's StackChunk, of which a continuation has one. The VM adds the two arrays to it.
 ///
 /// In `words`, each saved frame pointer is an offset from the start. Each slot of a reference holds the position of the
-/// next such slot, or 0 after the last; the first one's position follows the frames.
+/// next such slot, or 0 after the last; the first one's position follows the frames. In `references`, the
+/// frames' anchors follow the objects of those slots.
 struct Chunks {
   static const Chunks& get() {
     static const Chunks chunks;
@@ -34,6 +37,7 @@ class SlotCollector final : public RootVisitor {
   }
 
   std::vector<Object**> slots;
+  std::vector<Root> anchors;
 };
 
 void leave(Thread& thread) {
@@ -92,10 +96,12 @@ void thaw(Thread* thread, Address* link) {
   const Chunks& chunks = Chunks::get();
   Object* chunk = chunks.of_continuation.get(thread->continuation->continuation);
   restore_frames(chunk, link);
-  HeapRef* reference = chunks.references.get(chunk)->elements().data();
+  std::span<HeapRef> references = chunks.references.get(chunk)->elements();
+  auto reference = references.begin();
   for (Address position = chunks.words.get(chunk)->elements()[chunks.word_count.get(chunk)]; position != 0;) {
     position = std::exchange(link[position], address_of(std::exchange(*reference++, {}).get()));
   }
+  while (reference != references.end() && reference->bits != 0) *reference++ = {};
   chunks.word_count.set(chunk, 0);
 }
 
@@ -116,13 +122,18 @@ Yielding freeze(Thread* thread) {
   if (Yielding pinning = pinning_of(*thread); pinning != Yielding::Resumed) return pinning;
   static thread_local SlotCollector collector;
   collector.slots.clear();
+  collector.anchors.clear();
   Address* link = thread->last_frame;
   Address entry_fp = thread->continuation->fp();
   for (Frame frame(link); frame.fp() != entry_fp; frame = Frame(pointer_at<Address>(frame.fp()))) {
     frame.code()->visit_references(frame, collector);
+    if (thread->has_exception()) break;
+    Root anchor = frame.code()->anchor(*thread, frame).value_or(nullptr);
+    if (anchor != nullptr) collector.anchors.push_back(anchor);
   }
   size_t count = reinterpret_cast<Address*>(thread->continuation) - link;
-  if (!make_room(*thread, count + 1, collector.slots.size()).ok()) {
+  size_t reference_count = collector.slots.size() + collector.anchors.size();
+  if (thread->has_exception() || !make_room(*thread, count + 1, reference_count).ok()) {
     thread->take_exception();
     return Yielding::PinnedByException;
   }
@@ -141,7 +152,9 @@ Yielding freeze(Thread* thread) {
     previous = &words[*previous];
   }
   *previous = 0;
-  heap::dirty_cards(references, collector.slots.size() * sizeof(HeapRef));
+  std::ranges::transform(collector.anchors, references + collector.slots.size(),
+                         [](Root root) { return HeapRef::to(*root); });
+  heap::dirty_cards(references, reference_count * sizeof(HeapRef));
   chunks.word_count.set(chunk, static_cast<i32>(count));
   chunks.thin_lock.set(chunk, thread->thin_lock);
   leave(*thread);

@@ -1,9 +1,11 @@
 #include "runtime/frames.h"
 
 #include <algorithm>
-#include <map>
 
+#include "base/flags.h"
 #include "base/mutex.h"
+#include "model/class.h"
+#include "model/free_ranges.h"
 #include "os/memory.h"
 #include "os/paging.h"
 #include "runtime/continuations.h"
@@ -19,22 +21,19 @@ constexpr size_t kGranule = 1 << kGranuleShift;
 
 Mutex mutex;
 Address top, committed;
-std::multimap<size_t, Address>& free_blocks = *new std::multimap<size_t, Address>;
+std::atomic<size_t> bytes_in_use;
+FreeRanges& free_ranges = *new FreeRanges;
 
 void set_owner(const Code& code, Code* owner) {
   std::fill_n(owners + ((code.start - base) >> kGranuleShift), align_up(code.size, kGranule) >> kGranuleShift, owner);
 }
 
-Address take(size_t bytes) {
-  if (auto found = free_blocks.lower_bound(bytes); found != free_blocks.end()) {
-    auto [size, start] = *found;
-    free_blocks.erase(found);
-    if (size > bytes) free_blocks.emplace(size - bytes, start + bytes);
-    return start;
-  }
+Address take(size_t bytes, size_t limit) {
+  if (Address reused = free_ranges.take(bytes)) return reused;
+  if (top + bytes > base + limit) return 0;
   if (top + bytes > committed) {
     size_t more = align_up(top + bytes - committed, os::kHugePageSize);
-    if (committed + more > base + kReserved || !os::commit(committed, more, os::Access::Code)) return 0;
+    if (!os::commit(committed, more, os::Access::Code)) return 0;
     if (committed >= base + os::kSmallPagesFirst) os::try_huge_page(committed);
     committed += more;
   }
@@ -55,8 +54,12 @@ bool initialize() {
 
 bool allocate(Code& code, size_t bytes) {
   std::lock_guard lock(mutex);
-  code.start = take(align_up(bytes, kGranule));
+  // A method can be interpreted instead, but a stub must have room.
+  constexpr size_t kForStubs = 32 * MB;
+  size_t limit = std::min<u64>(kReserved - kForStubs, flags.max_code_size != 0 ? flags.max_code_size : kReserved);
+  code.start = take(align_up(bytes, kGranule), code.is_compiled ? limit : kReserved);
   if (code.start == 0) return false;
+  bytes_in_use += align_up(bytes, kGranule);
   code.size = bytes;
   set_owner(code, &code);
   return true;
@@ -65,12 +68,21 @@ bool allocate(Code& code, size_t bytes) {
 void free(Code& code) {
   std::lock_guard lock(mutex);
   set_owner(code, nullptr);
-  free_blocks.emplace(align_up(code.size, kGranule), code.start);
+  bytes_in_use -= align_up(code.size, kGranule);
+  free_ranges.add(code.start, align_up(code.size, kGranule));
 }
 
-size_t used() { return top - base; }
+size_t used() { return bytes_in_use; }
+size_t extent() { return top - base; }
 
 }  // namespace code_space
+
+void Code::keep_running(Frame frame, RootVisitor& visitor) {
+  Activation found[Activation::kMostPerFrame];
+  for (const Activation& each : std::span(found, activations(frame, found))) {
+    if (Root keeper = each.method->holder->keeper) visitor.visit_nullable(keeper);
+  }
+}
 
 ActivationWalker::ActivationWalker(const Thread& thread) : frame_(thread.last_frame) {
   for (ContinuationEntry* entry = thread.continuation; entry != nullptr && end_fp_ == 0; entry = entry->outer) {

@@ -2,6 +2,7 @@
 // a frame is executing says what the frame holds.
 #pragma once
 
+#include "base/result.h"
 #include "base/types.h"
 #include "model/roots.h"
 
@@ -45,7 +46,7 @@ struct Activation {
 };
 
 /// A stretch of the code space. As it is, it describes stubs: frames with no references, methods or handlers.
-/// None of these functions may reach a safepoint.
+/// None of these functions may reach a safepoint, unless it says so.
 class Code : Pinned {
  public:
   /// Where an entry frame, made when C++ calls Java, saves the earlier Thread::last_frame.
@@ -59,6 +60,10 @@ class Code : Pinned {
   /// Where to go on with an exception that reaches this frame, or 0 to pop it. The code there gets the frame
   /// pointer, the exception in the result register, and a stack pointer that it must set anew.
   virtual Address landing(Frame /*frame*/) const { return 0; }
+  /// The heap is being marked, and the frame is on a thread's stack: visits what must stay for it to go on.
+  virtual void keep_running(Frame frame, RootVisitor& visitor);
+  /// The frame is about to be frozen: gives a root whose object keeps the same, or null. This one may collect.
+  virtual Result<Root> anchor(Thread& /*thread*/, Frame /*frame*/) { return nullptr; }
 
   Address start = 0;
   u32 size = 0;
@@ -72,11 +77,13 @@ namespace code_space {
 constexpr int kGranuleShift = 6;
 
 bool initialize();
-/// Sets the code's `start` and `size`. False if the space is full.
+/// Sets the code's `start` and `size`. False if the space is full; for compiled methods it is so earlier.
 bool allocate(Code& code, size_t bytes);
 /// No frame may be executing it, nor any thread about to.
 void free(Code& code);
 size_t used();
+/// The bytes from `base` on that have ever been used.
+size_t extent();
 
 inline Address base;
 inline Code** owners;

@@ -97,7 +97,7 @@ void remember_failure(Thread& thread, Class* klass) {
     Object* summary = thread.pending_exception;
     known::throwable_backtrace.set(summary, known::throwable_backtrace.get(failure.get()));
     known::throwable_depth.set(summary, known::throwable_depth.get(failure.get()));
-    klass->initialization_error = klass->loader->roots.add(summary);
+    klass->initialization_error = klass->group->roots.add(summary);
   }
   thread.pending_exception = failure.get();
 }

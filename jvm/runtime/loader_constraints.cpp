@@ -32,7 +32,7 @@ struct Constraints {
 };
 
 Mutex mutex;
-NameTable<Constraints>& table = *new NameTable<Constraints>;
+NameTable<Constraints>* table = new NameTable<Constraints>;
 
 bool impose(Name name, Loader& first, Loader& second) {
   // Only the two privileged loaders can define these, and no package is in both.
@@ -42,8 +42,8 @@ bool impose(Name name, Loader& first, Loader& second) {
   Class* seconds = second.find_class(name);
   if (firsts != nullptr && seconds != nullptr) return firsts == seconds;
 
-  Constraints* constraints = table.find(name);
-  if (constraints == nullptr) constraints = table.insert(new Constraints{std::string(name), {}});
+  Constraints* constraints = table->find(name);
+  if (constraints == nullptr) constraints = table->insert(new Constraints{std::string(name), {}});
   auto kept = constraints->find_or_add(first);
   auto merged = constraints->find_or_add(second);
   if (kept == merged) return true;
@@ -69,7 +69,7 @@ bool try_record_class(Loader& loader, Class* klass) {
   if (Class* earlier = loader.find_class(klass->name)) return earlier == klass;
   std::lock_guard lock(mutex);
   if (Class* earlier = loader.find_class(klass->name)) return earlier == klass;
-  if (Constraints* constraints = table.find(klass->name)) {
+  if (Constraints* constraints = table->find(klass->name)) {
     if (auto agreement = constraints->find(loader); agreement != constraints->agreements.end()) {
       if (agreement->klass != nullptr && agreement->klass != klass) return false;
       agreement->klass = klass;
@@ -77,6 +77,24 @@ bool try_record_class(Loader& loader, Class* klass) {
   }
   loader.record_class(klass);
   return true;
+}
+
+void forget_dying_constraints() {
+  std::lock_guard lock(mutex);
+  auto* kept = new NameTable<Constraints>;
+  for (Constraints* constraints : table->values()) {
+    for (Agreement& agreement : constraints->agreements) {
+      std::erase_if(agreement.loaders, [](const Loader* loader) { return loader->is_dying; });
+      if (agreement.klass != nullptr && agreement.klass->is_dying()) agreement.klass = nullptr;
+    }
+    constraints->agreements.remove_if([](const Agreement& agreement) { return agreement.loaders.size() < 2; });
+    if (constraints->agreements.empty()) {
+      delete constraints;
+    } else {
+      kept->insert(constraints);
+    }
+  }
+  delete std::exchange(table, kept);
 }
 
 Thrown raise_constraint_violation(Thread& thread, Loader& loader, Class* klass) {

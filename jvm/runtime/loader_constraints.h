@@ -16,4 +16,7 @@ Name impose_constraints(Name descriptor, Loader& first, Loader& second);
 bool try_record_class(Loader& loader, Class* klass);
 Thrown raise_constraint_violation(Thread& thread, Loader& loader, Class* klass);
 
+/// With the world stopped.
+void forget_dying_constraints();
+
 }  // namespace carafe

@@ -103,7 +103,7 @@ void remember_selection(Class* receiver, InterfaceEntry& entry, u32 index, Metho
   if (entry.methods == unselected_methods()) {
     size_t count = 0;
     for_each_method_source(entry.interface, [&](Class* source) { count += source->methods.size(); });
-    entry.methods.release(receiver->loader->array<Low<Method>>(count).data());
+    entry.methods.release(receiver->group->array<Low<Method>>(count).data());
   }
   entry.methods.get()[index].release(method);
 }

@@ -63,6 +63,8 @@ Result<Handle<ObjectArray>> make_appendix_box(Thread& thread) {
 
 Result<LinkedCall> linked_call(Thread& thread, Value member_name, Handle<ObjectArray> appendix_box) {
   Method* adapter = known::member_target(member_name.object()).method;
+  // The handle keeps the class until the call site does.
+  thread.handle(adapter->holder->mirror());
   TRY(initialize_class(thread, adapter->holder));
   return LinkedCall{adapter, thread.handle(appendix_box->get(0))};
 }

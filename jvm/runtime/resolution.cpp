@@ -54,8 +54,8 @@ auto remembering_failure(Thread& thread, Class* from, u32 key, Resolver resolve)
   TRY(repeat_failure(thread, from, key));
   auto result = resolve();
   if (result.ok() || !is_instance(thread.pending_exception, known::linkage_error_class)) return result;
-  auto* failure = from->loader->make<ResolutionFailure>();
-  *failure = {key, from->loader->roots.add(thread.pending_exception), nullptr};
+  auto* failure = from->group->make<ResolutionFailure>();
+  *failure = {key, from->group->roots.add(thread.pending_exception), nullptr};
   std::lock_guard lock(outcome_mutex);
   failure->next = from->failures;
   from->failures.release(failure);
@@ -111,9 +111,10 @@ bool only_constructors_store(Class* from, u32 index) {
 }
 
 ResolvedCall* make_call(Class* from, const LinkedCall& linked, int argument_slots) {
-  auto* call = from->loader->make<ResolvedCall>();
+  auto* call = from->group->make<ResolvedCall>();
+  from->group->depend_on(linked.adapter->holder);
   call->target = {linked.adapter, 0, nullptr, Dispatch::Appendix};
-  if (!linked.appendix.is_null()) call->appendix = from->loader->roots.add(linked.appendix.get());
+  if (!linked.appendix.is_null()) call->appendix = from->group->roots.add(linked.appendix.get());
   call->argument_slots = argument_slots;
   return call;
 }
@@ -152,7 +153,7 @@ Result<ResolvedCall*> resolve_method_reference(Thread& thread, Class* from, u32 
 void record_resolution(Class* from, u32 index, Class* klass) { publish(from, index, klass); }
 
 ResolvedField* record_resolution(Class* from, u32 index, Field* field) {
-  auto* resolved = from->loader->make<ResolvedField>();
+  auto* resolved = from->group->make<ResolvedField>();
   resolved->offset = field->offset;
   resolved->mirror = field->holder->mirror_root;
   resolved->field = field;
@@ -162,7 +163,7 @@ ResolvedField* record_resolution(Class* from, u32 index, Field* field) {
 }
 
 ResolvedCall* record_resolution(Class* from, u32 index, Class* named, Method* method) {
-  auto* call = from->loader->make<ResolvedCall>();
+  auto* call = from->group->make<ResolvedCall>();
   call->target = dispatch_for(named, method);
   call->argument_slots = method->argument_slots;
   return publish(from, index, call);
@@ -189,9 +190,9 @@ Result<ResolvedConstant*> resolve_constant(Thread& thread, Class* from, u32 inde
     Handle<> value =
         TRY(remembering_failure(thread, from, index, [&] { return compute_reference_constant(thread, from, index); }));
     constant.bits =
-        constant.type == Type::Reference ? address_of(from->loader->roots.add(value.get())) : unbox(value.get()).bits;
+        constant.type == Type::Reference ? address_of(from->group->roots.add(value.get())) : unbox(value.get()).bits;
   }
-  return publish(from, index, &(*from->loader->make<ResolvedConstant>() = constant));
+  return publish(from, index, &(*from->group->make<ResolvedConstant>() = constant));
 }
 
 Result<Object*> resolve_boxed_constant(Thread& thread, Class* from, u32 index) {

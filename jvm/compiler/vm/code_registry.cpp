@@ -1,10 +1,14 @@
 #include "compiler/vm/code_registry.h"
 
+#include <unordered_set>
+
 #include "base/flags.h"
 #include "compiler/vm/hierarchy.h"
 #include "cpu/x86_64/adapters.h"
+#include "runtime/allocation.h"
 #include "runtime/hooks.h"
 #include "runtime/safepoint.h"
+#include "runtime/unloading.h"
 
 namespace carafe::compiler {
 
@@ -45,9 +49,16 @@ CompiledMethod* CodeRegistry::publish(Thread& thread, Method& method, const Requ
   if (!std::ranges::all_of(dependencies, holds)) return nullptr;
   CompiledMethod* installed = CompiledMethod::install(method, request.loop, std::move(code), oracle);
   if (installed == nullptr) {
-    method.compiler_state |= kRefused | kLoopRefused;
+    // Some code may have been freed by the time that the method asks again.
+    constexpr u64 kPatience = 1'000'000;
+    method.budget = budget_for(kPatience);
+    if (std::exchange(has_added_code_, false)) request_marking();
     return nullptr;
   }
+  if (all_.empty()) free_unused_code = [] { code_registry.free_unused(); };
+  all_.push_back(installed);
+  has_added_code_ = true;
+  note_growth_of_metadata();
   for (Dependency& dependency : dependencies) {
     dependency.code = installed;
     bool is_on_site = dependency.question == Question::CallSiteTarget;
@@ -97,10 +108,37 @@ bool CodeRegistry::retire(CompiledMethod& code) {
 void CodeRegistry::invalidate(Thread& thread, std::span<CompiledMethod* const> broken) {
   for (CompiledMethod* code : broken) unpublish(*code);
   if (std::ranges::none_of(broken, &CompiledMethod::is_revocable)) return;
+  for (CompiledMethod* code : broken) code->awaits_patch = true;
   StopTheWorld stopped(thread);
-  for (const CompiledMethod* code : broken) {
+  for (CompiledMethod* code : broken) {
     if (code->is_revocable) code->patch();
+    code->awaits_patch = false;
   }
+}
+
+void CodeRegistry::free_unused() {
+  std::unordered_set<CompiledMethod*> unused;
+  std::erase_if(all_, [&](CompiledMethod* code) {
+    if (code->has_lost_referent() && std::exchange(code->is_valid, false)) unpublish(*code);
+    // The method of invalid code may be gone.
+    bool is_published = code->is_valid && (code->method.compiled == code || is_entered_by_loop(*code));
+    bool is_used = is_published || code->has_frames() || code->awaits_patch;
+    code->is_running = false;
+    return !is_used && unused.insert(code).second;
+  });
+  if (unused.empty()) return;
+  auto is_void = [&](const Dependency& dependency) {
+    return !dependency.code->is_valid || unused.contains(dependency.code);
+  };
+  std::erase_if(on_call_sites_, is_void);
+  for (auto& [klass, dependencies] : by_class_) std::erase_if(dependencies, is_void);
+  std::erase_if(by_class_, [](const auto& entry) { return entry.second.empty(); });
+  for (CompiledMethod* code : unused) delete code;
+}
+
+bool CodeRegistry::is_entered_by_loop(const CompiledMethod& code) const {
+  auto [first, last] = loops_.equal_range(&code.method);
+  return std::any_of(first, last, [&](const auto& entry) { return entry.second == &code; });
 }
 
 void CodeRegistry::class_added(Thread& thread, Class& klass) {

@@ -51,6 +51,9 @@ class CodeRegistry {
   /// Invalidates the code of the thread's own frames, as long as their methods can be retired.
   void invalidate_callers(Thread& thread);
 
+  /// With the world stopped, just after the heap has been marked.
+  void free_unused();
+
  private:
   struct Dependency {
     Question question;
@@ -62,12 +65,15 @@ class CodeRegistry {
 
   static bool holds(const Dependency& dependency);
   static bool holds_with(const Dependency& dependency, Class& added);
+  bool is_entered_by_loop(const CompiledMethod& code) const;
   void unpublish(CompiledMethod& code);
   void invalidate(Thread& thread, std::span<CompiledMethod* const> broken);
 
   // Under the hierarchy lock.
   std::unordered_map<const Class*, std::vector<Dependency>> by_class_;
   std::vector<Dependency> on_call_sites_;
+  std::vector<CompiledMethod*> all_;
+  bool has_added_code_ = false;  // since the space was last found full
 
   std::mutex mutex_;  // guards `loops_` and the methods' entries
   std::unordered_multimap<const Method*, CompiledMethod*> loops_;

@@ -4,6 +4,8 @@
 #include "cpu/x86_64/adapters.h"
 #include "heap/barrier.h"
 #include "interpreter/frame.h"
+#include "runtime/allocation.h"
+#include "runtime/known.h"
 
 namespace carafe::compiler {
 namespace {
@@ -48,7 +50,35 @@ CompiledMethod* CompiledMethod::install(Method& method, std::optional<LoopEntry>
     oracle.keep(static_cast<u16>(object));
     installed->roots_.emplace_back(pointer_at<Object*>(oracle.address_at(static_cast<u16>(object))));
   }
+  installed->referents_ = oracle.take_roots();
   return installed.release();
+}
+
+CompiledMethod::~CompiledMethod() {
+  if (start != 0) code_space::free(*this);
+  for (Root root : referents_) code_roots().remove(root);
+  if (anchor_ != nullptr) code_roots().remove(anchor_);
+}
+
+void CompiledMethod::keep_running(Frame /*frame*/, RootVisitor& visitor) {
+  is_running = true;
+  for (Root root : referents_) visitor.visit_nullable(root);
+  if (anchor_ != nullptr) visitor.visit_nullable(anchor_);
+}
+
+Result<Root> CompiledMethod::anchor(Thread& thread, Frame /*frame*/) {
+  if (Root known = anchor_.acquire(); known != nullptr && *known != nullptr) return known;
+  ObjectArray* array = TRY(allocate_object_array(thread, known::object_class, static_cast<i32>(referents_.size())));
+  for (size_t i = 0; i < referents_.size(); i++) heap::store(array, i, *referents_[i]);
+  static Mutex mutex;
+  std::lock_guard lock(mutex);
+  if (anchor_ == nullptr) anchor_.release(code_roots().add(nullptr));
+  if (*anchor_ == nullptr) RootList::set(anchor_, array);
+  return anchor_.get();
+}
+
+bool CompiledMethod::has_lost_referent() const {
+  return std::ranges::any_of(referents_, [](Root root) { return *root == nullptr; });
 }
 
 const Site& CompiledMethod::site_at(Address pc) const {

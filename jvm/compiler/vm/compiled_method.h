@@ -19,10 +19,17 @@ class CompiledMethod final : public Code {
  public:
   /// Copies the code into the code space, and keeps the objects that it refers to. Null if there is no room.
   static CompiledMethod* install(Method& method, std::optional<LoopEntry> loop, MachineCode code, VmOracle& oracle);
+  ~CompiledMethod() override;
 
   void visit_references(Frame frame, RootVisitor& visitor) const override;
   size_t activations(Frame frame, Activation* out) const override;
   Address landing(Frame frame) const override;
+  void keep_running(Frame frame, RootVisitor& visitor) override;
+  Result<Root> anchor(Thread& thread, Frame frame) override;
+
+  /// These two hold just after the heap has been marked. Code that has lost a class or an object has no frames.
+  bool has_lost_referent() const;
+  bool has_frames() const { return is_running || (anchor_ != nullptr && *anchor_ != nullptr); }
 
   const Site& site_at(Address pc) const;
   Activation activation_at(const Site& site) const { return {method_of(site.scope), site.bci}; }
@@ -39,7 +46,9 @@ class CompiledMethod final : public Code {
   Method& method;
   const std::optional<LoopEntry> loop;
   const bool is_revocable;
-  bool is_valid = true;  // changes under the hierarchy lock
+  bool is_valid = true;     // changes under the hierarchy lock
+  bool is_running = false;  // set while the heap is marked
+  bool awaits_patch = false;
   std::atomic<u32> unresolved_exits = 0;
 
  private:
@@ -52,8 +61,10 @@ class CompiledMethod final : public Code {
   u64 read(Frame frame, const SavedValue& value) const;
 
   SiteTable sites_;
-  std::vector<Low<Method>> methods_;  // by scope
-  std::vector<Low<Object*>> roots_;   // as SiteTable::objects
+  std::vector<Low<Method>> methods_;     // by scope
+  std::vector<Low<Object*>> roots_;      // as SiteTable::objects
+  std::vector<Low<Object*>> referents_;  // its own `code_roots`: constants, and the keepers of classes
+  Low<Object*> anchor_;                  // another: an array of those, for frozen frames to refer to
 };
 
 }  // namespace carafe::compiler

@@ -72,8 +72,22 @@ VmOracle::~VmOracle() { forget_slots_from(1); }
 
 void VmOracle::forget_slots_from(size_t first) {
   for (; slots_.size() > first; slots_.pop_back()) {
-    if (slots_.back().is_temporary) strong_roots().remove(pointer_at<Object*>(slots_.back().address));
+    const Entry& entry = slots_.back();
+    if (entry.strong_twin == nullptr) continue;
+    strong_roots().remove(entry.strong_twin);
+    code_roots().remove(pointer_at<Object*>(entry.address));
   }
+}
+
+std::vector<Low<Object*>> VmOracle::take_roots() {
+  std::vector<Low<Object*>> roots;
+  for (Entry& entry : slots_) {
+    if (!entry.is_kept || entry.strong_twin == nullptr) continue;
+    strong_roots().remove(std::exchange(entry.strong_twin, nullptr));
+    roots.emplace_back(pointer_at<Object*>(entry.address));
+  }
+  for (const auto& [keeper, hold] : held_) roots.emplace_back(code_roots().add(*keeper));
+  return roots;
 }
 
 bool VmOracle::counts_as_initialized(const Class* klass) const {
@@ -83,9 +97,12 @@ bool VmOracle::counts_as_initialized(const Class* klass) const {
          (!holder->is_initialized() && klass->initialization_ended < holder->initialization_began) || is_inert(klass);
 }
 
-u16 VmOracle::slot_of(Address metadata) {
+u16 VmOracle::slot_of(Address metadata, const Class* owner) {
   auto found = std::ranges::find(slots_, metadata, &Entry::address);
   if (found != slots_.end()) return static_cast<u16>(found - slots_.begin());
+  if (owner->keeper != nullptr &&
+      std::ranges::count(held_, owner->keeper.get(), &decltype(held_)::value_type::first) == 0)
+    held_.emplace_back(owner->keeper, *owner->group);
   slots_.push_back({metadata});
   return static_cast<u16>(slots_.size() - 1);
 }
@@ -95,18 +112,19 @@ ObjectSlot VmOracle::slot_of(Object* object, Root root) {
   auto found = std::ranges::find_if(
       slots_, [&](const Entry& entry) { return entry.is_object && *pointer_at<Object*>(entry.address) == object; });
   if (found != slots_.end()) return static_cast<ObjectSlot>(found - slots_.begin());
-  slots_.push_back({address_of(root != nullptr ? root : strong_roots().add(object)), true, root == nullptr});
+  slots_.push_back({address_of(root != nullptr ? root : code_roots().add(object)), true, false,
+                    root != nullptr ? nullptr : strong_roots().add(object)});
   return static_cast<ObjectSlot>(slots_.size() - 1);
 }
 
 ObjectSlot VmOracle::slot_of_root(Root root) {
   if (root == nullptr) return ObjectSlot::None;
-  RunningScope running(thread_);
   return slot_of(*root, root);
 }
 
 Answer VmOracle::answer(Query query) {
   using enum Question;
+  RunningScope running(thread_);
   Address subject = address_at(query.slot);
   switch (query.question) {
     case Subject: return Answer::of(slot_of(&subject_));
@@ -121,7 +139,6 @@ Answer VmOracle::answer(Query query) {
     default: break;
   }
   if (!slots_[query.slot].is_object) return about_class(pointer_at<Class>(subject), query);
-  RunningScope running(thread_);
   return about_object(*pointer_at<Object*>(subject), query);
 }
 

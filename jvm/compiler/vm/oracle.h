@@ -5,12 +5,14 @@
 
 #include "compiler/facts.h"
 #include "model/class.h"
+#include "model/class_group.h"
 #include "model/resolved.h"
 #include "runtime/thread.h"
 
 namespace carafe::compiler {
 
-/// For one compilation. The thread is Safe, and runs only while a question reads an object.
+/// For one compilation. The thread is Safe, and runs only while it asks. The classes in its answers stay
+/// loaded.
 class VmOracle final : public Oracle, Pinned {
  public:
   VmOracle(Thread& thread, Method& subject) : thread_(thread), subject_(subject), slots_(1) {}
@@ -22,8 +24,10 @@ class VmOracle final : public Oracle, Pinned {
   /// Of a class, a method, or the root that holds an object.
   Address address_at(u16 slot) const { return slots_[slot].address; }
   size_t slot_count() const { return slots_.size(); }
-  /// The root outlives this oracle.
-  void keep(u16 slot) { slots_[slot].is_temporary = false; }
+  /// The slot's root must outlive this oracle.
+  void keep(u16 slot) { slots_[slot].is_kept = true; }
+  /// New `code_roots`, for all that code must not outlive. The caller owns them.
+  std::vector<Low<Object*>> take_roots();
   /// Keeps back what a later run will not know yet when the subject is first called, and what must not reach the disk.
   void answer_for_later_runs() { is_for_later_runs_ = true; }
   void forget_slots_from(size_t first);
@@ -34,13 +38,16 @@ class VmOracle final : public Oracle, Pinned {
   struct Entry {
     Address address = 0;
     bool is_object = false;
-    bool is_temporary = false;
+    bool is_kept = false;
+    Root strong_twin = nullptr;  // if the address is one of `code_roots`, made here
   };
 
   Class* class_at(ClassSlot slot) const { return pointer_at<Class>(address_at(static_cast<u16>(slot))); }
-  u16 slot_of(Address metadata);
-  ClassSlot slot_of(const Class* klass) { return ClassSlot{slot_of(address_of(klass))}; }
-  MethodSlot slot_of(const Method* method) { return MethodSlot{slot_of(address_of(method))}; }
+  u16 slot_of(Address metadata, const Class* owner);
+  ClassSlot slot_of(const Class* klass) { return ClassSlot{slot_of(address_of(klass), klass)}; }
+  MethodSlot slot_of(const Method* method) {
+    return MethodSlot{slot_of(address_of(method), method != nullptr ? method->holder.get() : nullptr)};
+  }
   /// `root` already holds the object for good, or is null.
   ObjectSlot slot_of(Object* object, Root root = nullptr);
   ObjectSlot slot_of_root(Root root);
@@ -58,6 +65,7 @@ class VmOracle final : public Oracle, Pinned {
   Thread& thread_;
   Method& subject_;
   std::vector<Entry> slots_;
+  std::vector<std::pair<Root, ClassHold>> held_;  // by keeper
   bool trusts_call_sites_ = true;
   bool is_for_later_runs_ = false;
 };
