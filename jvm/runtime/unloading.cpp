@@ -1,5 +1,6 @@
 #include "runtime/unloading.h"
 
+#include <algorithm>
 #include <cstdio>
 #include <unordered_set>
 
