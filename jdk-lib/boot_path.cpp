@@ -121,6 +121,7 @@ class Place {
       : path_(std::move(path)), jar_(os::is_folder(path_) ? nullptr : zip_open(path_.c_str(), ZIP_RDONLY, nullptr)) {}
 
   const std::string& path() const { return path_; }
+  bool is_jar() const { return jar_ != nullptr; }
 
   std::optional<std::vector<u8>> read(const std::string& file) const {
     if (jar_ == nullptr) return os::read_file(concat(path_, '/', file));
@@ -165,9 +166,15 @@ const Module& module_for(Name package_name) {
 
 Result<void, std::string> open_boot_path() {
   boot_path = new BootPath;
+  boot_path->places[""];
   for (const std::string& list : settings().appended_boot_path) add_places("", list);
   for (const auto& [module, list] : settings().patched_modules) add_places(module, list);
   return boot_path->image.open(settings().home);
+}
+
+bool append_to_boot_path(const std::string& path) {
+  std::lock_guard lock(boot_path->mutex);
+  return boot_path->places[""].emplace_back(path).is_jar();
 }
 
 std::optional<FoundClass> find_in_image(const std::string& module, Name name) {

@@ -10,6 +10,8 @@
 namespace carafe::jdk {
 
 Result<void, std::string> open_boot_path();
+/// For agents, at any time. False if that is no jar.
+bool append_to_boot_path(const std::string& path);
 std::optional<FoundClass> find_boot_class(Name name);
 /// A class of any module in the runtime image.
 std::optional<FoundClass> find_in_image(const std::string& module, Name name);

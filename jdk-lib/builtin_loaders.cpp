@@ -7,6 +7,7 @@
 #include "jdk-lib/boot_path.h"
 #include "jdk-lib/stored_jars.h"
 #include "jdk-lib/support.h"
+#include "runtime/observer.h"
 
 namespace carafe::jdk {
 namespace {
@@ -66,7 +67,7 @@ void start_loading_directly() {
 }
 
 Result<Class*> load_directly(Thread& thread, Loader& loader, Name name) {
-  if (application == nullptr || (&loader != application && &loader != platform)) return nullptr;
+  if (expects_agents || application == nullptr || (&loader != application && &loader != platform)) return nullptr;
   HandleMark mark(thread);
   if (Module* module = module_of_package(package_of(name))) return load_from_image(thread, *module, name);
   return &loader == application ? load_from_stored_jar(thread, loader, name) : nullptr;
@@ -87,7 +88,7 @@ Result<Class*> define_for_builtin_loader(Thread& thread, Loader& loader, Bytes b
   if (&loader != application) return define_class(thread, loader, bytes, definition);
   note_package_origin(loader, definition);
   Class* klass = TRY(define_class(thread, loader, bytes, definition));
-  TRY(store_jar_class(thread, klass));
+  if (!expects_agents) TRY(store_jar_class(thread, klass));
   return klass;
 }
 

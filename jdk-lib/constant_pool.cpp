@@ -20,7 +20,7 @@ constexpr Tags kMembers = {Tag::Fieldref, Tag::Methodref, Tag::InterfaceMethodre
 template <class Read>
 auto with_constant(JNIEnv* env, jobject pool, jint index, Tags tags, Read read) {
   return in_vm(env, [&](Thread& thread) -> decltype(read(thread, nullptr)) {
-    Class* owner = class_of(pool);
+    Class* owner = class_of(pool)->current_edition();
     if (index <= 0 || index >= owner->file.index().constant_count) {
       return raise(thread, errors::kIllegalArgumentException, "Constant pool index out of bounds");
     }
@@ -70,7 +70,7 @@ JVM_EXPORT jobject JVM_GetClassConstantPool(JNIEnv* env, jclass mirror) {
 }
 
 JVM_EXPORT jint JVM_ConstantPoolGetSize(JNIEnv* env, jobject /*self*/, jobject pool) {
-  return in_vm(env, [&](Thread&) { return class_of(pool)->file.index().constant_count; });
+  return in_vm(env, [&](Thread&) { return class_of(pool)->current_edition()->file.index().constant_count; });
 }
 
 #define POOL_FUNCTION(type, name) \

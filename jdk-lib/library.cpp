@@ -24,7 +24,7 @@ namespace {
 
 constexpr Name kSystem = "java/lang/System";
 
-const Settings* the_settings;
+Settings* the_settings;
 void* libjava;
 Root main_group;
 
@@ -117,9 +117,11 @@ Object* main_thread_group() { return *main_group; }
 
 Result<void, std::string> open(Settings settings) {
   the_settings = new Settings(std::move(settings));
+  tools::agent_hooks = {&the_settings->properties, append_to_boot_path};
   libjava = TRY(os::load_library(os::library_file(the_settings->home, "java")));
   TRY(open_boot_path());
   catch_signals();
+  for (const tools::Agent& agent : the_settings->agents) TRY(tools::load_at_start(agent));
   hooks.find_boot_class = find_boot_class;
   hooks.verify_old_class = verify_old_class;
   hooks.load_directly = load_directly;
@@ -149,8 +151,11 @@ Result<void> start(Thread& thread) {
                               "java/lang/invoke/MemberName", "java/lang/invoke/MethodHandleNatives"}));
   if (!TRY(start_module_system(thread))) return Thrown();
   start_loading_directly();
+  tools::announce_start(thread);
   TRY(call_static(thread, kSystem, "initPhase3", "()V"));
   start_dispatching_signals();
+  tools::announce_life(thread);
+  if (the_settings->starts_management_agent) TRY(call_static(thread, "jdk/internal/agent/Agent", "startAgent", "()V"));
   return {};
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/result.h"
 #include "runtime/thread.h"
+#include "serviceability/agents.h"
 
 namespace carafe::jdk {
 
@@ -25,8 +26,10 @@ struct Settings {
   std::vector<std::string> appended_boot_path;                       // -Xbootclasspath/a
   std::vector<std::pair<std::string, std::string>> patched_modules;  // --patch-module: module, path list
   std::vector<AssertionRule> assertion_rules;                        // in order
+  std::vector<tools::Agent> agents;
   bool assertions = false;
   bool system_assertions = false;
+  bool starts_management_agent = false;
   bool reduce_signals = false;  // -Xrs
   void (*exit_hook)(int status) = nullptr;
 };

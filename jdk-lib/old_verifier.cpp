@@ -11,10 +11,13 @@
 namespace carafe::jdk {
 namespace {
 
+/// The library names it by its mirror, which an edition shares with its class.
+thread_local Class* being_verified = nullptr;
+
 /// Metadata does not move, so it can be read while Safe.
 Class& class_at(JNIEnv* env, jclass mirror) {
   RunningScope running(thread_of(env));
-  return *class_of(mirror);
+  return being_verified != nullptr && being_verified->original == class_of(mirror) ? *being_verified : *class_of(mirror);
 }
 
 /// For JVM_ReleaseUTF.
@@ -42,7 +45,9 @@ Result<void> verify_old_class(Thread& thread, Class* klass) {
     static void* library = os::load_library(os::library_file(settings().home, "verify")).value_or(nullptr);
     if (library != nullptr) {
       auto verify = reinterpret_cast<Verifier>(os::find_symbol(library, "VerifyClassForMajorVersion"));
+      Class* outer = std::exchange(being_verified, klass);
       verdict = verify(env_of(thread), mirror, message, sizeof message, klass->file.index().major_version);
+      being_verified = outer;
     }
   }
   if (thread.has_exception()) return Thrown();

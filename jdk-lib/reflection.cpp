@@ -37,7 +37,7 @@ Result<Handle<>> make_reflected(Thread& thread, Reflected& kind, Class* holder, 
 
 template <class Member>
 Result<Handle<>> make_member(Thread& thread, Reflected& kind, const Member* member) {
-  Handle<> object = TRY(make_reflected(thread, kind, member->holder, Attributes(member)));
+  Handle<> object = TRY(make_reflected(thread, kind, member->holder, Attributes(current_edition(member))));
   kind.slot.set(object, static_cast<i32>(member->slot()));
   kind.modifiers.set(object, modifiers_of(*member));
   return object;
@@ -76,7 +76,7 @@ Result<Handle<>> reflect_component(Thread& thread, Class* record, const u8* entr
 
 /// `entry` is a name and flags (JVMS 4.7.24).
 Result<Handle<>> reflect_parameter(Thread& thread, Handle<> executable, const u8* entry, i32 position) {
-  const ClassFile& file = reflected_method(executable.get())->holder->file;
+  const ClassFile& file = reflected_method(executable.get())->holder->current_edition()->file;
   u16 index = read_u16(entry);
   if (index >= file.index().constant_count) {
     return raise(thread, errors::kIllegalArgumentException, "Constant pool index out of bounds");
@@ -113,6 +113,7 @@ Result<Object*> Attributes::signature(Thread& thread) const {
 
 Result<Object*> reflect_method(Thread& thread, Method* method) {
   HandleMark mark(thread);
+  method = current_edition(method);
   Class* holder = method->holder;
   Attributes attributes(method);
   Reflected& kind = method->is_constructor() ? constructors : methods;
@@ -175,17 +176,17 @@ JVM_EXPORT jobjectArray JVM_GetClassDeclaredFields(JNIEnv* env, jclass mirror, j
 
 JVM_EXPORT jbyteArray JVM_GetFieldTypeAnnotations(JNIEnv* env, jobject field) {
   return in_vm(env,
-               [&](Thread& thread) { return Attributes(reflected_field(object_of(field))).type_annotations(thread); });
+               [&](Thread& thread) { return Attributes(current_edition(reflected_field(object_of(field)))).type_annotations(thread); });
 }
 
 JVM_EXPORT jbyteArray JVM_GetMethodTypeAnnotations(JNIEnv* env, jobject method) {
   return in_vm(
-      env, [&](Thread& thread) { return Attributes(reflected_method(object_of(method))).type_annotations(thread); });
+      env, [&](Thread& thread) { return Attributes(current_edition(reflected_method(object_of(method)))).type_annotations(thread); });
 }
 
 JVM_EXPORT jobjectArray JVM_GetMethodParameters(JNIEnv* env, jobject executable) {
   return in_vm(env, [&](Thread& thread) -> Result<Object*> {
-    std::optional<Bytes> table = Attributes(reflected_method(object_of(executable))).find("MethodParameters", kAlways);
+    std::optional<Bytes> table = Attributes(current_edition(reflected_method(object_of(executable)))).find("MethodParameters", kAlways);
     if (!table) return nullptr;
     std::vector<const u8*> entries;
     for (size_t at = 1; at + 4 <= table->size(); at += 4) entries.push_back(&(*table)[at]);
@@ -198,7 +199,7 @@ JVM_EXPORT jobjectArray JVM_GetMethodParameters(JNIEnv* env, jobject executable)
 
 JVM_EXPORT jobjectArray JVM_GetRecordComponents(JNIEnv* env, jclass mirror) {
   return in_vm(env, [&](Thread& thread) -> Result<Object*> {
-    Class* record = class_of(mirror);
+    Class* record = class_of(mirror)->current_edition();
     std::optional<Bytes> table = Attributes(record).find("Record");
     if (!record->is_record || !table) return nullptr;
     std::vector<const u8*> entries(read_u16(table->data()));

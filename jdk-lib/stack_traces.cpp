@@ -52,11 +52,6 @@ Result<Object*> binary_name(Thread& thread, Class* klass) {
   return name;
 }
 
-bool is_listed(Object* java_thread) {
-  // One that is attaching has no name until its constructor has run.
-  return java_thread != nullptr && known::thread_name.get(java_thread) != nullptr;
-}
-
 bool is_left_out(const Activation& frame) { return frame.method->is_hidden() && !flags.show_hidden_frames; }
 
 std::vector<Activation> visible_frames(const Thread& thread, size_t most) {

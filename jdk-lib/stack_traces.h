@@ -9,8 +9,6 @@
 
 namespace carafe::jdk {
 
-/// Whether lists of threads show this java.lang.Thread, which may be null.
-bool is_listed(Object* java_thread);
 /// Whether stack traces leave it out.
 bool is_left_out(const Activation& frame);
 /// The visible frames of a thread, which is the caller or is stopped.

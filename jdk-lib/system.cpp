@@ -9,6 +9,7 @@
 #include "os/system.h"
 #include "runtime/hooks.h"
 #include "runtime/safepoint.h"
+#include "runtime/observer.h"
 
 namespace carafe::jdk {
 namespace {
@@ -175,6 +176,7 @@ JVM_EXPORT void JVM_BeforeHalt() {}
 JVM_EXPORT void JVM_Halt(jint status) {
   if (settings().exit_hook != nullptr) settings().exit_hook(status);
   in_vm(current_env(), [&](Thread& thread) {
+    if (Observer* agents = observer) agents->vm_ending(thread);
     if (flags.finish_compiling && hooks.compiler != nullptr) hooks.compiler->finish(thread);
     // No Java code may run while the process takes its libraries down.
     StopTheWorld world(thread);

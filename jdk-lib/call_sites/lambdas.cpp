@@ -40,7 +40,7 @@ class LambdaLinker {
     if (thread_.avoids_java) TRY(require(implementing_is_inert(factory_.result)));
     Definition definition;
     definition.is_hidden = definition.is_trusted = true;
-    definition.nest_host = TRY(nest_host_of(thread_, site_.from));
+    definition.nest_host = TRY(nest_host_of(thread_, site_.from->identity()));
     definition.protection_domain = thread_.handle(known::mirror_protection_domain.get(site_.from->mirror()));
     definition.source = site_.from->name;
     Class* klass = TRY(define_class(thread_, *site_.from->loader, writer.finish(), definition));
@@ -92,7 +92,7 @@ class LambdaLinker {
     TRY(require(!named_->is_array()));
     actual_ = TRY(load_signature(descriptor));
     method_ = TRY(
-        resolve_method(thread_, site_.from, named_, name, descriptor, file_.tag(member) == Tag::InterfaceMethodref));
+        resolve_method(thread_, site_.from->identity(), named_, name, descriptor, file_.tag(member) == Tag::InterfaceMethodref));
     TRY(require(!(method_->is(kNative) && method_->is(kVarargs)) && !method_->has(kCallerSensitive) &&
                 method_->is(kStatic) == (kind == ReferenceKind::InvokeStatic) &&
                 (!method_->is(kProtected) || method_->holder->package == site_.from->package)));
@@ -104,7 +104,7 @@ class LambdaLinker {
       return require(!named_->is(kAbstract));
     } else {
       // Older compilers call a lambda's private body with invokespecial, which only its own class may use.
-      TRY(require(kind != ReferenceKind::InvokeSpecial || (method_->is(kPrivate) && named_ == site_.from)));
+      TRY(require(kind != ReferenceKind::InvokeSpecial || (method_->is(kPrivate) && named_ == site_.from->identity())));
       call_ = named_->is_interface() ? Op::invokeinterface : Op::invokevirtual;
       actual_.parameters.insert(actual_.parameters.begin(), named_);
     }

@@ -12,6 +12,8 @@
 #include "runtime/java_threads.h"
 #include "runtime/safepoint.h"
 #include "runtime/strings.h"
+#include "runtime/observer.h"
+#include "serviceability/agents.h"
 
 namespace carafe {
 namespace {
@@ -39,6 +41,7 @@ jint attach(JavaVM* /*vm*/, void** env, void* arguments) {
       thread.detach();
       return JNI_ERR;
     }
+    if (Observer* agents = observer) agents->thread_started(thread);
     thread.become_safe();
   }
   *env = env_of(*Thread::current());
@@ -57,6 +60,8 @@ jint detach(JavaVM* /*vm*/) {
 
 jint get_env(JavaVM* /*vm*/, void** env, jint version) {
   *env = nullptr;
+  if (life != Life::Ended) *env = tools::make_environment(version);
+  if (*env != nullptr) return JNI_OK;
   if (Thread::current() == nullptr || life == Life::Ended) return JNI_EDETACHED;
   if (!is_supported_jni_version(version)) return JNI_EVERSION;
   *env = env_of(*Thread::current());
@@ -74,6 +79,7 @@ jint destroy(JavaVM* vm) {
   wait_for_other_threads(thread);
   jdk::shut_down(thread);
   thread.take_exception();
+  if (Observer* agents = observer) agents->vm_ending(thread);
   end_java_thread(thread);
   if (flags.finish_compiling && hooks.compiler != nullptr) hooks.compiler->finish(thread);
   // The world is never started again, so daemon threads run no more Java code.

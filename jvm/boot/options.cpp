@@ -12,6 +12,7 @@
 #include "boot/log_settings.h"
 #include "os/memory.h"
 #include "os/platform.h"
+#include "runtime/observer.h"
 
 namespace carafe {
 namespace {
@@ -59,7 +60,6 @@ constexpr Name kIgnoredOptions[] = {"-Xshare:auto", "-Xshare:off", "-Xshare:on",
                                     "-Xdebug",      "-Xcheck:jni", "-verbose:jni", "-verbose:module",
                                     "-Xlog",        "vfprintf",    "abort"};
 constexpr Name kIgnoredPrefixes[] = {"-Xlog:", "-Xloggc:", "-Xmaxf", "-Xminf"};
-constexpr Name kAgentPrefixes[] = {"-agentlib:", "-agentpath:", "-javaagent:", "-Xrun"};
 
 std::optional<u64> parse_size(Name text) {
   bool is_hex = text.starts_with("0x") || text.starts_with("0X");
@@ -113,6 +113,14 @@ class Reader {
       TRY(apply(option));
       bool is_launchers = option.starts_with("-Djava.class.path") || option.starts_with("-Dsun.java.");
       if (!is_launchers) settings_.arguments.push_back(option);
+    }
+    expects_agents = !settings_.agents.empty() || std::ranges::any_of(options_, [](Name option) {
+      return option == "-XX:+EnableDynamicAgentLoading" || option.starts_with("-Djdk.attach.allowAttachSelf");
+    });
+    // The library starts its agent for remote management only if the module is there.
+    if (std::ranges::any_of(options_, [](Name option) { return option.starts_with("-Dcom.sun.management"); })) {
+      settings_.starts_management_agent = true;
+      TRY(apply("--add-modules=jdk.management.agent"));
     }
     TRY(settle_heap());
     return std::move(settings_);
@@ -188,6 +196,13 @@ class Reader {
         end = std::min(value_.find(kPathSeparator), value_.size());
         settings_.appended_boot_path.emplace_back(value_.substr(0, end));
       }
+    } else if (has("-javaagent:")) {
+      settings_.agents.push_back({"instrument", false, std::string(value_)});
+      return apply("--add-modules=java.instrument");
+    } else if (has("-agentlib:") || has("-agentpath:") || has("-Xrun")) {
+      size_t end = std::min(value_.find(option.starts_with("-X") ? ':' : '='), value_.size());
+      settings_.agents.push_back({std::string(value_.substr(0, end)), option.starts_with("-agentpath"), std::string(value_.substr(std::min(end + 1, value_.size())))});
+      if (settings_.agents.back().library == "jdwp") return Failure{concat("Carafe does not support debuggers yet: ", option)};
     } else if (option == "-Xrs") {
       settings_.reduce_signals = true;
     } else if (!apply_assertions()) {
@@ -225,8 +240,6 @@ class Reader {
     }
     if (has("-Xlog:") && !is_log_setting(value_)) return Failure{concat("Invalid -Xlog option '", option_, '\'')};
     auto starts_option = [&](Name prefix) { return option_.starts_with(prefix); };
-    if (std::ranges::any_of(kAgentPrefixes, starts_option))
-      return Failure{concat("Carafe does not support agents yet: ", option_)};
     if (std::ranges::count(kIgnoredOptions, option_) != 0 || std::ranges::any_of(kIgnoredPrefixes, starts_option) ||
         ignores_unknown_)
       return {};

@@ -19,6 +19,7 @@
 #include "runtime/initialization.h"
 #include "runtime/java_threads.h"
 #include "runtime/known.h"
+#include "runtime/observer.h"
 
 namespace carafe {
 namespace {
@@ -65,7 +66,8 @@ std::string program_name(const jdk::Settings& settings) {
 Outcome start(jdk::Settings settings) {
   TRY(reserve_memory());
   settings.home = os::installation_folder();
-  cache::start(settings.home, program_name(settings));
+  // Code is compiled differently where agents are expected.
+  cache::start(settings.home, program_name(settings) + (expects_agents ? " with agents" : ""));
   generate_code();
   TRY(jdk::open(std::move(settings)));
   on_thread_start = [](Thread& thread) { thread.jni_functions = jni_function_table(); };

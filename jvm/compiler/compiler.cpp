@@ -11,6 +11,7 @@
 #include "cpu/x86_64/adapters.h"
 #include "interpreter/frame.h"
 #include "os/system.h"
+#include "runtime/observer.h"
 
 namespace carafe::compiler {
 namespace {
@@ -61,7 +62,7 @@ bool claim(const Task& task) {
 CodeStore::Attempt take_stored(Thread& thread, const Task& task) {
   using enum CodeStore::Outcome;
   Method& method = *task.method;
-  if (code_store == nullptr || (method.compiler_state & (kRetirements | (task.loop ? 0 : kNotStored))) != 0)
+  if (code_store == nullptr || method.holder->original != nullptr || (method.compiler_state & (kRetirements | (task.loop ? 0 : kNotStored))) != 0)
     return {Absent};
   if (!claim(task)) return {Early};
   CodeStore::Attempt attempt = code_store->install(thread, method, task.loop);
@@ -80,13 +81,13 @@ void run(Thread& thread, const Task& task) {
   Request request{
       .loop = task.loop,
       .inline_size = static_cast<u32>(flags.inline_size),
-      .is_revocable = flags.stress_deoptimization,
+      .is_revocable = flags.stress_deoptimization || expects_agents,
       .prints_graph = flags.print_graphs != nullptr && describe(task).find(flags.print_graphs) != std::string::npos};
   if (request.prints_graph) std::printf("== %s\n", describe(task).c_str());
   VmOracle oracle(thread, method);
   if ((method.compiler_state & kDistrustsCallSites) != 0) oracle.distrust_call_sites();
   bool is_kept =
-      code_store != nullptr && code_store->wants_code() && !flags.stress_deoptimization && !flags.compile_first;
+      code_store != nullptr && code_store->wants_code() && !flags.stress_deoptimization && !flags.compile_first && method.holder->original == nullptr;
   if (is_kept) oracle.answer_for_later_runs();
   Facts facts(oracle);
   MachineCode code;
@@ -221,6 +222,7 @@ class Policy final : public Compiler {
       enter_through(*klass.find_method("hashCode", "()I"), stub_addresses[static_cast<size_t>(Stub::IdentityHash)]);
     code_registry.class_added(thread, klass);
   }
+  void agent_acted(Thread& thread) override { code_registry.agent_acted(thread); }
   void call_site_changed(Thread& thread) override { code_registry.call_site_changed(thread); }
 
  private:

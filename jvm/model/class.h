@@ -70,6 +70,11 @@ class Class : Pinned {
   /// Of the class file. Never 0.
   u64 content_hash();
 
+  /// A redefined class has *editions*: copies of it with a file, a resolved table and methods of their own. Only frames
+  /// and their constants refer to an edition. Objects, calls and every other class know it by its identity.
+  Class* identity() { return original != nullptr ? original.get() : this; }
+  Class* current_edition() { return newest.acquire() != nullptr ? newest.get() : this; }
+
   Object* mirror() const { return *mirror_root; }
   Module* module() const;
   /// The innermost component of an array; otherwise this.
@@ -136,6 +141,9 @@ class Class : Pinned {
   u32 fields_end;        // where a subclass's fields may start
   u32 injected_offset;   // of the bytes that the VM adds to a few of the library's classes
   Low<Class> nest_host;  // null until first wanted
+  Low<Class> original;  // of an edition
+  Low<Class> newest;    // edition; changes under the hierarchy lock
+  Low<Bytes> before_retransformation;  // null if that is the file itself
   Low<ResolutionFailure> failures;
   Low<Object*> initialization_error;
   Thread* initializing_thread;

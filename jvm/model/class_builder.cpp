@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <vector>
+#include <cstring>
 
 #include "base/flags.h"
 #include "classfile/descriptor.h"
@@ -246,6 +247,22 @@ Class* build_class(const ClassParts& parts) {
   klass.is_cloneable = std::ranges::any_of(klass.interfaces, [](Class* c) { return c->name == "java/lang/Cloneable"; });
   lay_out_instance(klass, injected_bytes, injects_references);
   return &klass;
+}
+
+Class* build_edition(Class& klass, ClassFile file) {
+  Loader& loader = *klass.loader;
+  size_t bytes = Class::vtable_offset(klass.vtable_length);
+  Class& edition = *static_cast<Class*>(std::memcpy(loader.allocate(bytes), static_cast<void*>(&klass), bytes));
+  edition.original = &klass;
+  edition.newest = nullptr;
+  edition.before_retransformation = nullptr;
+  edition.failures = nullptr;
+  edition.known_content_hash = 0;
+  edition.file = file;
+  edition.resolved = loader.array<Low<void>>(file.index().constant_count).data();
+  fill_members(edition, loader.array<Method>(klass.methods.size()));
+  for (Method& method : edition.methods) method.vtable_index = klass.methods[method.slot()].vtable_index;
+  return &edition;
 }
 
 Class* build_array_class(Class* component, Class* supertype, Class* object, std::span<Class* const> interfaces) {

@@ -18,6 +18,8 @@ struct ClassParts {
 
 Class* build_class(const ClassParts& parts);
 
+/// See Class::identity. The file has the class's own fields and methods, in the same order.
+Class* build_edition(Class& klass, ClassFile file);
 /// `supertype` is the nearest array class or Object that the display leads through; `interfaces` are those of all
 /// arrays.
 Class* build_array_class(Class* component, Class* supertype, Class* object, std::span<Class* const> interfaces);

@@ -82,6 +82,11 @@ Class* Loader::record_class(Class* klass) {
   return classes_.insert(klass);
 }
 
+std::vector<Class*> Loader::recorded_classes() {
+  std::lock_guard lock(mutex_);
+  return classes_.values();
+}
+
 void Loader::add_defined(Class* klass) {
   std::lock_guard lock(mutex_);
   defined_.push_back(klass);

@@ -63,6 +63,7 @@ class Loader final : public ClassGroup {
   Class* find_class(Name name) const { return classes_.find(name); }
   /// Returns the class now recorded under its name, which is another if one was first.
   Class* record_class(Class* klass);
+  std::vector<Class*> recorded_classes();
   void add_defined(Class* klass);
   /// With hidden classes, without arrays.
   std::vector<Class*> defined_classes();

@@ -23,6 +23,11 @@ bool Method::is_statically_bound() const {
   return (flags & (kStatic | kPrivate | kFinal)) != 0 || holder->is(kFinal) || is_constructor();
 }
 
+bool Method::is_replaced() const {
+  const Class* edition = holder->newest.acquire();
+  return edition != nullptr && edition->methods[slot()].interpreter_entry != 0;
+}
+
 u32 Method::slot() const { return info - holder->file.methods().data(); }
 
 std::string Method::external_name() const {

@@ -54,6 +54,8 @@ class Method {
   bool is_hidden() const;
   /// No subclass can ever override it.
   bool is_statically_bound() const;
+  /// Its class has been redefined with other code for it, to which its entry points lead.
+  bool is_replaced() const;
   /// The position among the holder's methods.
   u32 slot() const;
   /// `void a.B.c(int)`.

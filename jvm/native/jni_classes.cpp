@@ -8,6 +8,7 @@
 #include "runtime/java_calls.h"
 #include "runtime/known.h"
 #include "runtime/members.h"
+#include "runtime/observer.h"
 
 namespace carafe {
 namespace {
@@ -36,6 +37,12 @@ Result<Class*> find_class(Thread& thread, const char* text) {
 Result<void> register_natives(Thread& thread, Class* klass, std::span<const JNINativeMethod> natives) {
   for (const JNINativeMethod& native : natives) {
     Method* method = lookup_method(klass, native.name, native.signature);
+    if (Observer* agents = observer; agents != nullptr && method != nullptr) {
+      std::vector<std::string> prefixes = agents->native_prefixes();
+      for (size_t i = prefixes.size(); i-- > 0 && !method->is(kNative);) {
+        if (Method* wrapped = lookup_method(klass, concat(prefixes[i], method->name()), native.signature)) method = wrapped;
+      }
+    }
     if (method == nullptr || !method->is(kNative)) {
       bool is_readable = is_valid_method_descriptor(native.signature);
       return raise(

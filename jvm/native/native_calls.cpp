@@ -10,6 +10,7 @@
 #include "model/loader.h"
 #include "native/native_methods.h"
 #include "runtime/exceptions.h"
+#include "runtime/observer.h"
 
 namespace carafe {
 namespace {
@@ -33,7 +34,7 @@ std::string mangle(Name text) {
   return mangled;
 }
 
-Result<void*> look_up(Thread& thread, Method* method) {
+Result<void*> find_function(Thread& thread, Method* method) {
   if (void* builtin = method->holder->loader->is_boot() ? native_hooks.find_builtin(*method) : nullptr) return builtin;
   Name descriptor = method->descriptor();
   std::string short_name = concat("Java_", mangle(method->holder->name), '_', mangle(method->name()));
@@ -41,6 +42,18 @@ Result<void*> look_up(Thread& thread, Method* method) {
        {short_name, concat(short_name, "__", mangle(descriptor.substr(1, descriptor.rfind(')') - 1)))}) {
     if (void* function = TRY(native_hooks.find_symbol(thread, method, name.c_str()))) return function;
   }
+  return nullptr;
+}
+
+Result<void*> look_up(Thread& thread, Method* method) {
+  if (void* function = TRY(find_function(thread, method))) return function;
+  // An agent that wraps a native method gives it a prefix, and its old name to the wrapper.
+  Name name = method->name();
+  for (const std::string& prefix : observer != nullptr ? observer.load()->native_prefixes() : std::vector<std::string>()) {
+    if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
+  }
+  Method* wrapper = method->holder->find_method(name, method->descriptor());
+  if (void* function = wrapper != nullptr && !wrapper->is(kNative) ? TRY(find_function(thread, wrapper)) : nullptr) return function;
   return raise(thread, errors::kUnsatisfiedLinkError, concat('\'', method->external_name(), '\''));
 }
 

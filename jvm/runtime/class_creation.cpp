@@ -15,6 +15,7 @@
 #include "runtime/monitors.h"
 #include "runtime/safepoint.h"
 #include "runtime/unloading.h"
+#include "runtime/observer.h"
 
 namespace carafe {
 namespace {
@@ -147,19 +148,6 @@ Result<Class*> derive(Thread& thread, ClassParts parts, bool is_trusted) {
   return klass;
 }
 
-void give_entries(Class* klass) {
-  const InitialEntries& entries = hooks.entries;
-  for (Method& method : klass->methods) {
-    Address interpreted = method.is(kNative) ? entries.link_interpreter_entry : entries.interpreted;
-    if (klass->super == nullptr && method.is_constructor()) interpreted = entries.object_constructor;
-    bool is_abstract = method.is(kAbstract);
-    method.interpreter_entry.store(is_abstract ? entries.throw_abstract : interpreted, std::memory_order_relaxed);
-    method.compiled_entry.store(is_abstract ? entries.throw_abstract : entries.link_compiled_entry,
-                                std::memory_order_relaxed);
-    method.budget = hooks.first_budget;
-  }
-}
-
 void join_hierarchy(Class* klass) {
   if (klass->super == nullptr || klass->is_interface()) return;
   klass->next_sibling = std::exchange(klass->super->first_subclass, klass);
@@ -224,6 +212,23 @@ u16 modifiers_of(Class* klass) {
   return klass->flags & kWritten;
 }
 
+void give_entries(Method& method) {
+  const InitialEntries& entries = hooks.entries;
+  Address interpreted = method.is(kNative) ? entries.link_interpreter_entry : entries.interpreted;
+  if (method.holder->super == nullptr && method.is_constructor()) interpreted = entries.object_constructor;
+  bool is_abstract = method.is(kAbstract);
+  method.interpreter_entry.store(is_abstract ? entries.throw_abstract : interpreted, std::memory_order_relaxed);
+  method.compiled_entry.store(is_abstract ? entries.throw_abstract : entries.link_compiled_entry,
+                              std::memory_order_relaxed);
+  method.budget = hooks.first_budget;
+}
+
+void keep_for_retransformation(Class& klass, const Transformation& transformation) {
+  Bytes before = transformation.before_retransformation;
+  if (before.empty()) return;
+  klass.before_retransformation = &(*klass.loader->make<Bytes>() = {keep(*klass.loader, before), before.size()});
+}
+
 Result<void> create_mirror(Thread& thread, Class* klass, const Definition& definition) {
   lay_out_statics(*klass, known::mirror_class->instance_size);
   Object* mirror = TRY(allocate_mirror(thread, klass));
@@ -238,12 +243,19 @@ Result<void> create_mirror(Thread& thread, Class* klass, const Definition& defin
   return {};
 }
 
-Result<Class*> define_class(Thread& thread, Loader& loader, Bytes bytes, const Definition& definition) {
+Result<Class*> define_class(Thread& thread, Loader& loader, Bytes bytes, const Definition& given) {
   HandleMark mark(thread);
-  ObjectLock lock(thread, definition.is_hidden ? Handle<>() : loading_lock(thread, loader));
+  Observer* agents = observer;
+  bool is_watched = agents != nullptr && agents->watches_classes();
+  if (thread.avoids_java && !given.is_hidden && (is_watched || (expects_agents && !loader.is_boot()))) return raise_stand_in(thread);
+  ObjectLock lock(thread, given.is_hidden ? Handle<>() : loading_lock(thread, loader));
+  Definition definition = given;
+  Transformation changed{bytes, {}, {}};
+  if (is_watched && !given.is_hidden) changed = agents->transform(thread, loader, given.name, given.protection_domain, bytes);
+  if (!changed.buffers.empty()) definition.found = nullptr;
   ClassGroup& group = definition.group != nullptr ? *definition.group : loader;
-  TRY(make_room_for_metadata(thread, bytes.size()));
-  ClassFile file = TRY(read_file(thread, loader, group, bytes, definition));
+  TRY(make_room_for_metadata(thread, changed.bytes.size()));
+  ClassFile file = TRY(read_file(thread, loader, group, changed.bytes, definition));
   Name name = file.name();
   if (definition.is_hidden) {
     name = hidden_name(group, definition.name.empty() ? name : definition.name);
@@ -261,11 +273,12 @@ Result<Class*> define_class(Thread& thread, Loader& loader, Bytes bytes, const D
   if (definition.nest_host != nullptr) group.depend_on(definition.nest_host);
   klass->is_trusted = definition.is_trusted;
   if (definition.found != nullptr) klass->known_content_hash = definition.found->content_hash;
-  give_entries(klass);
+  keep_for_retransformation(*klass, changed);
+  for (Method& method : klass->methods) give_entries(method);
 
   if (special_offsets.mirror_class != 0) TRY(create_mirror(thread, klass, definition));
   Class* published = TRY(publish(thread, klass));
-  if (published != klass && !(definition.is_found_by_loader && published->content_hash() == klass->content_hash())) {
+  if (published != klass && !(definition.is_found_by_loader && (is_watched || published->content_hash() == klass->content_hash()))) {
     return raise(thread, errors::kLinkageError,
                  concat("loader ", loader.description(), " attempted duplicate ", kind_of(klass), " definition for ",
                         klass->external_name(), ". (", describe_origin(published), ')'));
@@ -274,6 +287,7 @@ Result<Class*> define_class(Thread& thread, Loader& loader, Bytes bytes, const D
     std::printf("%s\n", concat("[class,load] ", klass->external_name(), " source: ", definition.source).c_str());
     std::fflush(stdout);
   }
+  if (is_watched && published == klass && !thread.avoids_java) agents->class_loaded(thread, *klass, !changed.buffers.empty());
   return published;
 }
 

@@ -8,6 +8,10 @@ namespace carafe {
 
 Result<void> create_mirror(Thread& thread, Class* klass, const Definition& definition = {});
 
+/// The entry points and the budget that it starts with.
+void give_entries(Method& method);
+struct Transformation;
+void keep_for_retransformation(Class& klass, const Transformation& transformation);
 Thrown raise(Thread& thread, const ClassError& error);
 
 /// `Class.getModifiers`, which for a nested class is what its InnerClasses entry says.

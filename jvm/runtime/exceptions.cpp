@@ -10,6 +10,7 @@
 #include "runtime/java_calls.h"
 #include "runtime/known.h"
 #include "runtime/strings.h"
+#include "runtime/hooks.h"
 
 namespace carafe {
 namespace {
@@ -77,6 +78,7 @@ Thrown raise_stack_overflow(Thread& thread) { return raise_bare_error(thread, er
 
 Thrown raise_out_of_memory(Thread& thread, Name message) {
   if (thread.avoids_java) return raise_stand_in(thread);
+  if (hooks.on_out_of_memory != nullptr) hooks.on_out_of_memory(thread);
   if (flags.exit_on_out_of_memory || last_out_of_memory == nullptr) {
     std::printf("%s\n", concat("Terminating due to java.lang.OutOfMemoryError: ", message).c_str());
     std::fflush(stdout);

@@ -46,6 +46,8 @@ class Compiler {
   virtual void class_added(Thread& thread, Class& klass) = 0;
   /// A java.lang.invoke.CallSite has been given a new target. The hierarchy lock is held. May stop the world.
   virtual void call_site_changed(Thread& thread) = 0;
+  /// Methods have been replaced, or `expects_agents` has been set. The hierarchy lock is held. May stop the world.
+  virtual void agent_acted(Thread& thread) = 0;
 
  protected:
   ~Compiler() = default;
@@ -85,6 +87,8 @@ struct Hooks {
   void (*class_found)(Class& klass, const FoundClass& found);
   /// The process is about to end. The world is stopped.
   void (*before_exit)();
+  /// The heap is full, and the error is about to be raised. May stop the world.
+  void (*on_out_of_memory)(Thread& thread);
   /// Verifies by type inference, for class files without stack maps.
   Result<void> (*verify_old_class)(Thread& thread, Class* klass);
 };

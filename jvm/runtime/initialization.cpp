@@ -12,6 +12,7 @@
 #include "runtime/resolution.h"
 #include "runtime/strings.h"
 #include "runtime/verification.h"
+#include "runtime/observer.h"
 
 namespace carafe {
 namespace {
@@ -171,12 +172,15 @@ bool implementing_is_inert(const Class* interface) {
 // Linking changes nothing until it has succeeded, so threads that race may each do it.
 Result<void> link_class(Thread& thread, Class* klass) {
   if (klass->is_linked()) return {};
+  Observer* agents = observer;
+  if (thread.avoids_java && agents != nullptr && agents->watches_classes() && !klass->is_hidden) return raise_stand_in(thread);
   if (klass->super != nullptr) TRY(link_class(thread, klass->super));
   for (Class* interface : klass->direct_interfaces) TRY(link_class(thread, interface));
   TRY(verify(thread, klass));
   TRY(constrain_overrides(thread, klass));
   ClassState loaded = ClassState::Loaded;
-  klass->state.compare_exchange_strong(loaded, ClassState::Linked);
+  bool is_first = klass->state.compare_exchange_strong(loaded, ClassState::Linked);
+  if (is_first && agents != nullptr && !thread.avoids_java) agents->class_linked(thread, *klass);
   return {};
 }
 

@@ -11,6 +11,7 @@
 #include "runtime/members.h"
 #include "runtime/monitors.h"
 #include "runtime/strings.h"
+#include "runtime/observer.h"
 
 namespace carafe {
 namespace {
@@ -54,6 +55,7 @@ void run_java_thread(void* argument) {
 
   os::set_thread_name(string_to_utf8(known::thread_name.get(thread.platform_thread)).c_str());
   if (on_thread_start != nullptr) on_thread_start(thread);
+  if (Observer* agents = observer) agents->thread_started(thread);
   call_virtual(thread, "run", "()V", {Handle<>::at(&thread.platform_thread)}).leave_pending();
   end_java_thread(thread);
   thread.detach();
@@ -114,6 +116,7 @@ void end_java_thread(Thread& thread) {
   }
   call_own(thread, "exit", "()V", {self});
   thread.take_exception();
+  if (Observer* agents = observer) agents->thread_ending(thread);
   if (on_thread_end != nullptr) on_thread_end(thread);
   {
     ObjectLock lock(thread, self);
@@ -136,6 +139,8 @@ void wait_for_other_threads(Thread& thread) {
 }
 
 Thread* thread_of(Object* java_thread) { return pointer_at<Thread>(known::thread_vm_thread.get(java_thread)); }
+
+bool is_listed(Object* java_thread) { return java_thread != nullptr && known::thread_name.get(java_thread) != nullptr; }
 
 void set_status(Thread& thread, ThreadStatus status) {
   constexpr i32 kWaitingBit = 0x80;

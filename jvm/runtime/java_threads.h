@@ -23,6 +23,9 @@ inline ThreadCounts thread_counts;
 /// The live thread of a java.lang.Thread, or null. It stays good until the caller's next safepoint.
 Thread* thread_of(Object* java_thread);
 
+/// False for null, and for a thread that is attaching, which has no name until its constructor has run.
+bool is_listed(Object* java_thread);
+
 /// Sets `threadStatus` for its scope.
 class StatusScope : Pinned {
  public:

@@ -78,7 +78,7 @@ Result<Handle<>> compute_reference_constant(Thread& thread, Class* from, u32 ind
 }
 
 Result<void> check_final_store(Thread& thread, Method* method, Field* field) {
-  Class* from = method->holder;
+  Class* from = method->holder->identity();
   Name kind = field->is(kStatic) ? "static" : "non-static";
   Name initializer = field->is(kStatic) ? "<clinit>" : "<init>";
   auto refuse = [&](const auto&... why) {
@@ -139,7 +139,7 @@ Result<ResolvedCall*> resolve_method_reference(Thread& thread, Class* from, u32 
   auto [name, descriptor] = from->file.member(index);
   Class* named = TRY(resolve_class(thread, from, from->file.member_class(index)));
   Method* method =
-      TRY(resolve_method(thread, from, named, name, descriptor, from->file.tag(index) == Tag::InterfaceMethodref));
+      TRY(resolve_method(thread, from->identity(), named, name, descriptor, from->file.tag(index) == Tag::InterfaceMethodref));
   if (method->is(kNative) && method->polymorphic == Polymorphic::No &&
       lookup_polymorphic_method(named, name) != nullptr) {
     LinkedCall linked = TRY(link_polymorphic_call(thread, from, method->holder, name, descriptor));
@@ -171,7 +171,7 @@ ResolvedCall* record_resolution(Class* from, u32 index, Class* named, Method* me
 
 Result<Class*> resolve_class(Thread& thread, Class* from, u32 index) {
   if (auto* known = from->resolved_at<Class>(index)) return known;
-  if (index == from->file.index().this_class) return publish(from, index, from);
+  if (index == from->file.index().this_class) return publish(from, index, from->identity());
   return remembering_failure(thread, from, index, [&]() -> Result<Class*> {
     Class* klass = TRY(load_class(thread, *from->loader, from->file.class_name(index)));
     TRY(check_class_access(thread, from, klass));
@@ -211,7 +211,7 @@ Result<ResolvedField*> resolve_field_instruction(Thread& thread, Method* method,
   if (resolved == nullptr) {
     auto [name, descriptor] = from->file.member(index);
     Class* named = TRY(resolve_class(thread, from, from->file.member_class(index)));
-    Field* field = TRY(resolve_field(thread, from, named, name, descriptor));
+    Field* field = TRY(resolve_field(thread, from->identity(), named, name, descriptor));
     resolved = record_resolution(from, index, field);
   }
 
@@ -252,7 +252,7 @@ Result<ResolvedCall*> resolve_call_instruction(Thread& thread, Method* method, u
   }
   if (op == Op::invokespecial) {
     Class* named = from->resolved_at<Class>(from->file.member_class(index));
-    call->special.release(TRY(select_special(thread, from, named, callee)));
+    call->special.release(TRY(select_special(thread, from->identity(), named, callee)));
   }
   if (is_static) TRY(initialize_class(thread, callee->holder));
   if (!is_static || callee->holder->is_initialized()) call->ready |= ready_bit(static_cast<u8>(op));

@@ -35,7 +35,7 @@ void capture_stack_trace(Thread& thread, Handle<> throwable) {
   ActivationWalker walker(thread);
   const Activation* frame = walker.next();
   for (Name own : {"fillInStackTrace", "<init>"}) {
-    while (frame != nullptr && klass->is_subtype_of(frame->method->holder) && frame->method->name() == own)
+    while (frame != nullptr && klass->is_subtype_of(frame->method->holder->identity()) && frame->method->name() == own)
       frame = walker.next();
   }
   auto is_left_out = [](const Activation* activation) {

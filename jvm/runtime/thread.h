@@ -119,6 +119,7 @@ class Thread : Pinned {
   Handle<> awaited;  // the object whose monitor it is blocked on or waits on
   std::atomic<u32> times_blocked = 0, times_waited = 0;
   os::InterruptEvent interrupt_event;
+  u64 allocated_bytes = 0;  // with what is left of `buffer`
   u32 hash_seed = 0;
   bool is_daemon = false;
   bool avoids_java = false;  // see JavaAvoided

@@ -71,7 +71,7 @@ class LoadingOracle final : public TypeOracle {
   }
 
   Result<Class*> load(Name name) {
-    return name == class_->file.name() ? class_ : load_class(thread_, *class_->loader, name);
+    return name == class_->file.name() ? class_->identity() : load_class(thread_, *class_->loader, name);
   }
 
   Thread& thread_;
@@ -89,7 +89,7 @@ Result<void> infer_types(Thread& thread, Class* klass) {
 
 Result<void> verify(Thread& thread, Class* klass) {
   constexpr u16 kFirstWithStackMaps = 50;
-  if (!(klass->loader->is_boot() ? flags.verify_local : flags.verify_remote) || klass->is_trusted) return {};
+  if (!(klass->loader->is_boot() && klass->original == nullptr ? flags.verify_local : flags.verify_remote) || klass->is_trusted) return {};
   u16 version = klass->file.index().major_version;
   if (version < kFirstWithStackMaps) return infer_types(thread, klass);
   LoadingOracle oracle(thread, klass);

@@ -9,10 +9,24 @@
 #include "runtime/hooks.h"
 #include "runtime/safepoint.h"
 #include "runtime/unloading.h"
+#include "runtime/observer.h"
+#include "model/loader.h"
 
 namespace carafe::compiler {
 
 using namespace method_state;
+
+namespace {
+
+/// Whether agents rule out code of these methods, its own first: it holds a replaced one, or could not be taken back
+/// if one were replaced. The class library's own code is let off the latter, so that its stored code stays of use.
+bool is_ruled_out(std::span<const Low<Method>> methods, bool is_revocable) {
+  return std::ranges::any_of(methods, [](const Method* each) { return each->is_replaced(); }) ||
+         (!is_revocable && methods.size() > 1 &&
+          std::ranges::any_of(methods, [](const Method* each) { return !each->holder->loader->is_boot(); }));
+}
+
+}  // namespace
 
 bool CodeRegistry::holds(const Dependency& dependency) {
   auto* klass = pointer_at<Class>(dependency.subject);
@@ -47,6 +61,12 @@ CompiledMethod* CodeRegistry::publish(Thread& thread, Method& method, const Requ
   }
   VmLock hierarchy(thread, hierarchy_mutex());
   if (!std::ranges::all_of(dependencies, holds)) return nullptr;
+  if (expects_agents) {
+    std::vector<Low<Method>> methods;
+    for (const InlinedMethod& scope : code.sites.scopes)
+      methods.emplace_back(pointer_at<Method>(oracle.address_at(static_cast<u16>(scope.method))));
+    if (is_ruled_out(methods, code.is_revocable)) return nullptr;
+  }
   CompiledMethod* installed = CompiledMethod::install(method, request.loop, std::move(code), oracle);
   if (installed == nullptr) {
     // Some code may have been freed by the time that the method asks again.
@@ -168,6 +188,14 @@ void CodeRegistry::invalidate_callers(Thread& thread) {
       code->is_valid = false;
       broken.push_back(code);
     }
+  }
+  invalidate(thread, broken);
+}
+
+void CodeRegistry::agent_acted(Thread& thread) {
+  std::vector<CompiledMethod*> broken;
+  for (CompiledMethod* code : all_) {
+    if (is_ruled_out(code->methods(), code->is_revocable) && std::exchange(code->is_valid, false)) broken.push_back(code);
   }
   invalidate(thread, broken);
 }

@@ -44,9 +44,10 @@ class CodeRegistry {
   /// that has happened to it too often. No safepoint.
   bool retire(CompiledMethod& code);
 
-  /// These two are called with the hierarchy lock held, and may stop the world.
+  /// These are called with the hierarchy lock held, and may stop the world.
   void class_added(Thread& thread, Class& klass);
   void call_site_changed(Thread& thread);
+  void agent_acted(Thread& thread);
 
   /// Invalidates the code of the thread's own frames, as long as their methods can be retired.
   void invalidate_callers(Thread& thread);

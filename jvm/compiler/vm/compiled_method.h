@@ -33,6 +33,8 @@ class CompiledMethod final : public Code {
 
   const Site& site_at(Address pc) const;
   Activation activation_at(const Site& site) const { return {method_of(site.scope), site.bci}; }
+  /// Its own and those inlined in it.
+  std::span<const Low<Method>> methods() const { return methods_; }
   bool is_caught(const Site& site) const;
   /// The site that a patch is for, and whether it is at the site's landing.
   std::pair<const Site*, bool> patched_site(Address patch) const;

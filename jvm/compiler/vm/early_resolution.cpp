@@ -58,7 +58,7 @@ Class* foresee_class(Class* from, u32 index) {
   if (auto* resolved = from->resolved_at<Class>(index)) return resolved;
   bool is_own = index == from->file.index().this_class;
   if (!is_own && from->failures.acquire() != nullptr) return nullptr;
-  Class* klass = is_own ? from : find_loaded_class(*from->loader, from->file.class_name(index));
+  Class* klass = is_own ? from->identity() : find_loaded_class(*from->loader, from->file.class_name(index));
   if (klass == nullptr || !can_access_class(from, klass)) return nullptr;
   record_resolution(from, index, klass);
   return klass;

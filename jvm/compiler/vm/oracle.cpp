@@ -62,10 +62,10 @@ Usage usage_of(Method& method) {
 bool is_compilable(const Method& method) {
   constexpr u32 kLongestMethod = 20'000;
   constexpr u32 kMostSlots = 1000;  // so that deoptimizing fits in a thread's reserve of stack
-  if (method.is(kNative) || method.is(kAbstract) || !method.holder->is_linked()) return false;
+  if (method.is(kNative) || method.is(kAbstract) || !method.holder->is_linked() || method.is_replaced()) return false;
   if (method.info->code_length > kLongestMethod || method.max_locals + method.max_stack > kMostSlots) return false;
   // The interpreter has its own code for this one.
-  return method.holder != known::object_class || !method.is_constructor();
+  return method.holder->super != nullptr || !method.is_constructor();
 }
 
 VmOracle::~VmOracle() { forget_slots_from(1); }
@@ -92,7 +92,7 @@ std::vector<Low<Object*>> VmOracle::take_roots() {
 
 bool VmOracle::counts_as_initialized(const Class* klass) const {
   if (!klass->is_initialized() || !is_for_later_runs_) return klass->is_initialized();
-  const Class* holder = subject_.holder;
+  const Class* holder = subject_.holder->identity();
   return klass->initialization_ended <= std::max(start_up_ended, holder->initialization_ended) ||
          (!holder->is_initialized() && klass->initialization_ended < holder->initialization_began) || is_inert(klass);
 }
@@ -162,17 +162,17 @@ Answer VmOracle::about_class(Class* klass, Query query) {
     case IsInitialized: return Answer::of(counts_as_initialized(klass));
     case IsSubtype: return Answer::of(klass->is_subtype_of(pointer_at<Class>(address_at(query.argument))));
     case DeclaredClass: {
-      Bytes rest = klass->file.bytes().subspan(query.argument);
+      Bytes rest = edition_of(klass)->file.bytes().subspan(query.argument);
       Name descriptor = first_descriptor({reinterpret_cast<const char*>(rest.data()), rest.size()});
       Class* found = find_loaded_class(*klass->loader, class_name_of(descriptor));
       return Answer::of(slot_of(found == nullptr || found->element()->is_interface() ? nullptr : found));
     }
     case Mirror: return Answer::of(slot_of_root(klass->mirror_root));
     case Selected: return Answer::of(slot_of(selected_method(klass, method())));
-    case ClassAt: return Answer::of(slot_of(foresee_class(klass, query.argument)));
-    case CallAt: return Answer::of(call_at(klass, query.argument, static_cast<Op>(query.detail)));
+    case ClassAt: return Answer::of(slot_of(foresee_class(edition_of(klass), query.argument)));
+    case CallAt: return Answer::of(call_at(edition_of(klass), query.argument, static_cast<Op>(query.detail)));
     case ConstantAt: {
-      auto* constant = klass->resolved_at<ResolvedConstant>(query.argument);
+      auto* constant = edition_of(klass)->resolved_at<ResolvedConstant>(query.argument);
       if (constant == nullptr || (is_for_later_runs_ && constant->type != Type::Reference))
         return Answer::of(ValueFacts{});
       if (constant->type != Type::Reference)
@@ -190,8 +190,10 @@ Answer VmOracle::about_method(Method* method, Query query) {
   switch (query.question) {
     case Question::AboutMethod: {
       bool is_own = method->polymorphic == Polymorphic::No;
-      return Answer::of(MethodFacts{slot_of(method->holder.get()), static_cast<u16>(is_own ? method->slot() : 0),
-                                    method->holder->loader->is_boot(), is_own && is_compilable(*method),
+      // One compilation reads one edition of a class.
+      bool is_at_hand = is_own && edition_of(method->holder->identity()) == method->holder;
+      return Answer::of(MethodFacts{slot_of(method->holder->identity()), static_cast<u16>(is_own ? method->slot() : 0),
+                                    method->holder->loader->is_boot(), is_at_hand && is_compilable(*method),
                                     method->polymorphic});
     }
     case Question::UsageOf: return Answer::of(usage_of(*method));

@@ -19,7 +19,9 @@ class VmOracle final : public Oracle, Pinned {
   ~VmOracle();
 
   Answer answer(Query query) override;
-  ClassFile file_of(ClassSlot klass) override { return class_at(klass)->file; }
+  ClassFile file_of(ClassSlot klass) override { return edition_of(class_at(klass))->file; }
+  /// Where the constants of a class are. A slot never holds an edition.
+  Class* edition_of(Class* klass) const { return klass == subject_.holder->original ? subject_.holder.get() : klass; }
 
   /// Of a class, a method, or the root that holds an object.
   Address address_at(u16 slot) const { return slots_[slot].address; }

@@ -142,6 +142,13 @@ void enter_interpreter(Method& method) {
   method.compiled_entry = to_interpreter(method);
 }
 
+void forward(Method& method, Method& replacement) {
+  MacroAssembler a;
+  a.mov(gp(kMethodRegister), address_of(&replacement));
+  a.jmp(FIELD(gp(kMethodRegister), Method, compiled_entry));
+  enter_through(method, a.install_stub());
+}
+
 void generate_linking_stubs(Address (*link_native)(Method& method)) {
   native_linker = link_native;
   Gp method = gp(kMethodRegister);

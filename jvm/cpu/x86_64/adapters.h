@@ -34,6 +34,9 @@ void enter_through(Method& method, Address compiled_entry);
 /// Makes both lead to the interpreter again.
 void enter_interpreter(Method& method);
 
+/// Makes both lead to those of another method of the same signature.
+void forward(Method& method, Method& replacement);
+
 /// Generates InitialEntries' two linking stubs. They leave a native method to `link_native`, which must reach no
 /// safepoint and returns code that takes kJavaConvention.
 void generate_linking_stubs(Address (*link_native)(Method& method));

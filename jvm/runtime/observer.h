@@ -1,0 +1,49 @@
+// What the runtime tells agents. Until one is loaded there is no observer, and each event costs one test.
+#pragma once
+
+#include <atomic>
+#include <string>
+#include <vector>
+
+#include "classfile/class_file.h"
+#include "runtime/handles.h"
+
+namespace carafe {
+
+class Class;
+class Loader;
+class Thread;
+
+/// A class file on its way to being defined.
+struct Transformation {
+  Bytes bytes;
+  /// What a retransformation starts from, if that is not `bytes`.
+  Bytes before_retransformation;
+  std::vector<std::vector<u8>> buffers;  // empty if no agent has changed anything
+};
+
+/// The thread is Running, and may run Java code, but not under JavaAvoided. A pending exception stays as it is.
+class Observer {
+ public:
+  /// Whether defining a class takes an agent's code.
+  virtual bool watches_classes() const = 0;
+  virtual Transformation transform(Thread& thread, Loader& loader, Name name, Handle<> domain, Bytes bytes) = 0;
+  virtual void class_loaded(Thread& thread, Class& klass, bool is_transformed) = 0;
+  virtual void class_linked(Thread& thread, Class& klass) = 0;
+  virtual void thread_started(Thread& thread) = 0;
+  virtual void thread_ending(Thread& thread) = 0;
+  virtual void vm_ending(Thread& thread) = 0;
+  /// What agents have put before the names of native methods that they wrapped, outermost first.
+  virtual std::vector<std::string> native_prefixes() const = 0;
+
+ protected:
+  ~Observer() = default;
+};
+
+inline std::atomic<Observer*> observer;
+
+/// Set once an agent is loaded, or from the start if the options announce one. From then on the program's classes are
+/// loaded only by their loaders and when it asks for them, and its code is compiled so that it can be taken back.
+inline std::atomic<bool> expects_agents;
+
+}  // namespace carafe
