@@ -99,15 +99,19 @@ JVM_EXPORT jint JVM_GetClassFileVersion(JNIEnv* env, jclass mirror) {
 }
 
 JVM_EXPORT jstring JVM_GetClassSignature(JNIEnv* env, jclass mirror) {
-  return about(env, mirror, [](Thread& thread, Class* klass) { return Attributes(klass->current_edition()).signature(thread); });
+  return about(env, mirror,
+               [](Thread& thread, Class* klass) { return Attributes(klass->current_edition()).signature(thread); });
 }
 
 JVM_EXPORT jbyteArray JVM_GetClassAnnotations(JNIEnv* env, jclass mirror) {
-  return about(env, mirror, [](Thread& thread, Class* klass) { return Attributes(klass->current_edition()).annotations(thread); });
+  return about(env, mirror,
+               [](Thread& thread, Class* klass) { return Attributes(klass->current_edition()).annotations(thread); });
 }
 
 JVM_EXPORT jbyteArray JVM_GetClassTypeAnnotations(JNIEnv* env, jclass mirror) {
-  return about(env, mirror, [](Thread& thread, Class* klass) { return Attributes(klass->current_edition()).type_annotations(thread); });
+  return about(env, mirror, [](Thread& thread, Class* klass) {
+    return Attributes(klass->current_edition()).type_annotations(thread);
+  });
 }
 
 JVM_EXPORT jobjectArray JVM_GetDeclaredClasses(JNIEnv* env, jclass mirror) {

@@ -3,6 +3,7 @@
 
 #include "jdk-lib/management.h"
 #include "jdk-lib/stack_traces.h"
+#include "runtime/java_threads.h"
 #include "runtime/monitors.h"
 #include "runtime/safepoint.h"
 

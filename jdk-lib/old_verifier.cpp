@@ -17,7 +17,8 @@ thread_local Class* being_verified = nullptr;
 /// Metadata does not move, so it can be read while Safe.
 Class& class_at(JNIEnv* env, jclass mirror) {
   RunningScope running(thread_of(env));
-  return being_verified != nullptr && being_verified->original == class_of(mirror) ? *being_verified : *class_of(mirror);
+  return being_verified != nullptr && being_verified->original == class_of(mirror) ? *being_verified
+                                                                                   : *class_of(mirror);
 }
 
 /// For JVM_ReleaseUTF.

@@ -175,18 +175,21 @@ JVM_EXPORT jobjectArray JVM_GetClassDeclaredFields(JNIEnv* env, jclass mirror, j
 }
 
 JVM_EXPORT jbyteArray JVM_GetFieldTypeAnnotations(JNIEnv* env, jobject field) {
-  return in_vm(env,
-               [&](Thread& thread) { return Attributes(current_edition(reflected_field(object_of(field)))).type_annotations(thread); });
+  return in_vm(env, [&](Thread& thread) {
+    return Attributes(current_edition(reflected_field(object_of(field)))).type_annotations(thread);
+  });
 }
 
 JVM_EXPORT jbyteArray JVM_GetMethodTypeAnnotations(JNIEnv* env, jobject method) {
-  return in_vm(
-      env, [&](Thread& thread) { return Attributes(current_edition(reflected_method(object_of(method)))).type_annotations(thread); });
+  return in_vm(env, [&](Thread& thread) {
+    return Attributes(current_edition(reflected_method(object_of(method)))).type_annotations(thread);
+  });
 }
 
 JVM_EXPORT jobjectArray JVM_GetMethodParameters(JNIEnv* env, jobject executable) {
   return in_vm(env, [&](Thread& thread) -> Result<Object*> {
-    std::optional<Bytes> table = Attributes(current_edition(reflected_method(object_of(executable)))).find("MethodParameters", kAlways);
+    std::optional<Bytes> table =
+        Attributes(current_edition(reflected_method(object_of(executable)))).find("MethodParameters", kAlways);
     if (!table) return nullptr;
     std::vector<const u8*> entries;
     for (size_t at = 1; at + 4 <= table->size(); at += 4) entries.push_back(&(*table)[at]);

@@ -20,7 +20,9 @@ inline i32 modifiers_of(const Field& field) { return field.info->flags & 0x50DF;
 
 /// A member as its class now is. Annotations must be read there, since the library looks up their constants later.
 inline Field* current_edition(const Field* field) { return &field->holder->current_edition()->fields[field->slot()]; }
-inline Method* current_edition(const Method* method) { return &method->holder->current_edition()->methods[method->slot()]; }
+inline Method* current_edition(const Method* method) {
+  return &method->holder->current_edition()->methods[method->slot()];
+}
 
 /// The class file versions from which attributes have a meaning (JVMS table 4.7-B).
 constexpr u16 kAlways = 0, kJava5 = 49, kJava11 = 55, kJava17 = 61;

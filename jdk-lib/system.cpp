@@ -8,8 +8,8 @@
 #include "os/libraries.h"
 #include "os/system.h"
 #include "runtime/hooks.h"
-#include "runtime/safepoint.h"
 #include "runtime/observer.h"
+#include "runtime/safepoint.h"
 
 namespace carafe::jdk {
 namespace {

@@ -91,8 +91,8 @@ class LambdaLinker {
     named_ = TRY(load(descriptor_of(file_.class_name(file_.member_class(member)))));
     TRY(require(!named_->is_array()));
     actual_ = TRY(load_signature(descriptor));
-    method_ = TRY(
-        resolve_method(thread_, site_.from->identity(), named_, name, descriptor, file_.tag(member) == Tag::InterfaceMethodref));
+    method_ = TRY(resolve_method(thread_, site_.from->identity(), named_, name, descriptor,
+                                 file_.tag(member) == Tag::InterfaceMethodref));
     TRY(require(!(method_->is(kNative) && method_->is(kVarargs)) && !method_->has(kCallerSensitive) &&
                 method_->is(kStatic) == (kind == ReferenceKind::InvokeStatic) &&
                 (!method_->is(kProtected) || method_->holder->package == site_.from->package)));

@@ -50,12 +50,12 @@
   X(bool, use_aes, UseAES, true, "Use the AES instructions")                                                           \
   X(bool, use_carryless_multiply, UseCLMUL, true, "Use carry-less multiplication, for CRCs and GHASH")                 \
   X(bool, link_call_sites_directly, LinkCallSitesDirectly, true, "Link plain lambdas and concatenation in the VM")     \
-  X(bool, dynamic_agents, EnableDynamicAgentLoading, true, "Let tools load agents into the running VM") \
-  X(bool, disable_attach, DisableAttachMechanism, false, "Let no tool attach") \
-  X(bool, use_perf_data, UsePerfData, true, "Leave a file by which jps finds the process") \
-  X(bool, dump_on_out_of_memory, HeapDumpOnOutOfMemoryError, false, "Dump the heap when it is first full") \
-  X(const char*, heap_dump_path, HeapDumpPath, nullptr, "The file or folder for that dump") \
-  X(bool, print_flags, PrintFlagsFinal, false, "Print these flags at the start") \
+  X(bool, dynamic_agents, EnableDynamicAgentLoading, true, "Let tools load agents into the running VM")                \
+  X(bool, disable_attach, DisableAttachMechanism, false, "Let no tool attach")                                         \
+  X(bool, use_perf_data, UsePerfData, true, "Leave a file by which jps finds the process")                             \
+  X(bool, dump_on_out_of_memory, HeapDumpOnOutOfMemoryError, false, "Dump the heap when it is first full")             \
+  X(const char*, heap_dump_path, HeapDumpPath, nullptr, "The file or folder for that dump")                            \
+  X(bool, print_flags, PrintFlagsFinal, false, "Print these flags at the start")                                       \
   X(bool, stress_gc, StressGC, false, "Move every object at every chance")                                             \
   X(bool, print_gc, PrintGC, false, "Print a line for each collection")                                                \
   X(bool, print_class_loading, PrintClassLoading, false, "Print a line for each class loaded")                         \

@@ -10,9 +10,9 @@
 #include "native/native_methods.h"
 #include "runtime/hooks.h"
 #include "runtime/java_threads.h"
+#include "runtime/observer.h"
 #include "runtime/safepoint.h"
 #include "runtime/strings.h"
-#include "runtime/observer.h"
 #include "serviceability/agents.h"
 
 namespace carafe {

@@ -201,8 +201,10 @@ class Reader {
       return apply("--add-modules=java.instrument");
     } else if (has("-agentlib:") || has("-agentpath:") || has("-Xrun")) {
       size_t end = std::min(value_.find(option.starts_with("-X") ? ':' : '='), value_.size());
-      settings_.agents.push_back({std::string(value_.substr(0, end)), option.starts_with("-agentpath"), std::string(value_.substr(std::min(end + 1, value_.size())))});
-      if (settings_.agents.back().library == "jdwp") return Failure{concat("Carafe does not support debuggers yet: ", option)};
+      settings_.agents.push_back({std::string(value_.substr(0, end)), option.starts_with("-agentpath"),
+                                  std::string(value_.substr(std::min(end + 1, value_.size())))});
+      if (settings_.agents.back().library == "jdwp")
+        return Failure{concat("Carafe does not support debuggers yet: ", option)};
     } else if (option == "-Xrs") {
       settings_.reduce_signals = true;
     } else if (!apply_assertions()) {

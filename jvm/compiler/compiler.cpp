@@ -62,7 +62,8 @@ bool claim(const Task& task) {
 CodeStore::Attempt take_stored(Thread& thread, const Task& task) {
   using enum CodeStore::Outcome;
   Method& method = *task.method;
-  if (code_store == nullptr || method.holder->original != nullptr || (method.compiler_state & (kRetirements | (task.loop ? 0 : kNotStored))) != 0)
+  if (code_store == nullptr || method.holder->original != nullptr ||
+      (method.compiler_state & (kRetirements | (task.loop ? 0 : kNotStored))) != 0)
     return {Absent};
   if (!claim(task)) return {Early};
   CodeStore::Attempt attempt = code_store->install(thread, method, task.loop);
@@ -86,8 +87,8 @@ void run(Thread& thread, const Task& task) {
   if (request.prints_graph) std::printf("== %s\n", describe(task).c_str());
   VmOracle oracle(thread, method);
   if ((method.compiler_state & kDistrustsCallSites) != 0) oracle.distrust_call_sites();
-  bool is_kept =
-      code_store != nullptr && code_store->wants_code() && !flags.stress_deoptimization && !flags.compile_first && method.holder->original == nullptr;
+  bool is_kept = code_store != nullptr && code_store->wants_code() && !flags.stress_deoptimization &&
+                 !flags.compile_first && method.holder->original == nullptr;
   if (is_kept) oracle.answer_for_later_runs();
   Facts facts(oracle);
   MachineCode code;

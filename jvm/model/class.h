@@ -138,11 +138,11 @@ class Class : Pinned {
   std::span<Method> methods;     // in the order of the file
   std::span<u16> method_table;   // open-addressed by key: position + 1
   u32 vtable_length;
-  u32 fields_end;        // where a subclass's fields may start
-  u32 injected_offset;   // of the bytes that the VM adds to a few of the library's classes
-  Low<Class> nest_host;  // null until first wanted
-  Low<Class> original;  // of an edition
-  Low<Class> newest;    // edition; changes under the hierarchy lock
+  u32 fields_end;                      // where a subclass's fields may start
+  u32 injected_offset;                 // of the bytes that the VM adds to a few of the library's classes
+  Low<Class> nest_host;                // null until first wanted
+  Low<Class> original;                 // of an edition
+  Low<Class> newest;                   // edition; changes under the hierarchy lock
   Low<Bytes> before_retransformation;  // null if that is the file itself
   Low<ResolutionFailure> failures;
   Low<Object*> initialization_error;

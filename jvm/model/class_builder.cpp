@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <bit>
-#include <vector>
 #include <cstring>
+#include <vector>
 
 #include "base/flags.h"
 #include "classfile/descriptor.h"

@@ -40,7 +40,8 @@ Result<void> register_natives(Thread& thread, Class* klass, std::span<const JNIN
     if (Observer* agents = observer; agents != nullptr && method != nullptr) {
       std::vector<std::string> prefixes = agents->native_prefixes();
       for (size_t i = prefixes.size(); i-- > 0 && !method->is(kNative);) {
-        if (Method* wrapped = lookup_method(klass, concat(prefixes[i], method->name()), native.signature)) method = wrapped;
+        if (Method* wrapped = lookup_method(klass, concat(prefixes[i], method->name()), native.signature))
+          method = wrapped;
       }
     }
     if (method == nullptr || !method->is(kNative)) {

@@ -49,11 +49,13 @@ Result<void*> look_up(Thread& thread, Method* method) {
   if (void* function = TRY(find_function(thread, method))) return function;
   // An agent that wraps a native method gives it a prefix, and its old name to the wrapper.
   Name name = method->name();
-  for (const std::string& prefix : observer != nullptr ? observer.load()->native_prefixes() : std::vector<std::string>()) {
+  for (const std::string& prefix :
+       observer != nullptr ? observer.load()->native_prefixes() : std::vector<std::string>()) {
     if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
   }
   Method* wrapper = method->holder->find_method(name, method->descriptor());
-  if (void* function = wrapper != nullptr && !wrapper->is(kNative) ? TRY(find_function(thread, wrapper)) : nullptr) return function;
+  if (void* function = wrapper != nullptr && !wrapper->is(kNative) ? TRY(find_function(thread, wrapper)) : nullptr)
+    return function;
   return raise(thread, errors::kUnsatisfiedLinkError, concat('\'', method->external_name(), '\''));
 }
 

@@ -13,9 +13,9 @@
 #include "runtime/known.h"
 #include "runtime/loader_constraints.h"
 #include "runtime/monitors.h"
+#include "runtime/observer.h"
 #include "runtime/safepoint.h"
 #include "runtime/unloading.h"
-#include "runtime/observer.h"
 
 namespace carafe {
 namespace {
@@ -247,11 +247,13 @@ Result<Class*> define_class(Thread& thread, Loader& loader, Bytes bytes, const D
   HandleMark mark(thread);
   Observer* agents = observer;
   bool is_watched = agents != nullptr && agents->watches_classes();
-  if (thread.avoids_java && !given.is_hidden && (is_watched || (expects_agents && !loader.is_boot()))) return raise_stand_in(thread);
+  if (thread.avoids_java && !given.is_hidden && (is_watched || (expects_agents && !loader.is_boot())))
+    return raise_stand_in(thread);
   ObjectLock lock(thread, given.is_hidden ? Handle<>() : loading_lock(thread, loader));
   Definition definition = given;
   Transformation changed{bytes, {}, {}};
-  if (is_watched && !given.is_hidden) changed = agents->transform(thread, loader, given.name, given.protection_domain, bytes);
+  if (is_watched && !given.is_hidden)
+    changed = agents->transform(thread, loader, given.name, given.protection_domain, bytes);
   if (!changed.buffers.empty()) definition.found = nullptr;
   ClassGroup& group = definition.group != nullptr ? *definition.group : loader;
   TRY(make_room_for_metadata(thread, changed.bytes.size()));
@@ -278,7 +280,8 @@ Result<Class*> define_class(Thread& thread, Loader& loader, Bytes bytes, const D
 
   if (special_offsets.mirror_class != 0) TRY(create_mirror(thread, klass, definition));
   Class* published = TRY(publish(thread, klass));
-  if (published != klass && !(definition.is_found_by_loader && (is_watched || published->content_hash() == klass->content_hash()))) {
+  if (published != klass &&
+      !(definition.is_found_by_loader && (is_watched || published->content_hash() == klass->content_hash()))) {
     return raise(thread, errors::kLinkageError,
                  concat("loader ", loader.description(), " attempted duplicate ", kind_of(klass), " definition for ",
                         klass->external_name(), ". (", describe_origin(published), ')'));
@@ -287,7 +290,8 @@ Result<Class*> define_class(Thread& thread, Loader& loader, Bytes bytes, const D
     std::printf("%s\n", concat("[class,load] ", klass->external_name(), " source: ", definition.source).c_str());
     std::fflush(stdout);
   }
-  if (is_watched && published == klass && !thread.avoids_java) agents->class_loaded(thread, *klass, !changed.buffers.empty());
+  if (is_watched && published == klass && !thread.avoids_java)
+    agents->class_loaded(thread, *klass, !changed.buffers.empty());
   return published;
 }
 

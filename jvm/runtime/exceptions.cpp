@@ -6,11 +6,11 @@
 #include "base/flags.h"
 #include "runtime/allocation.h"
 #include "runtime/class_loading.h"
+#include "runtime/hooks.h"
 #include "runtime/initialization.h"
 #include "runtime/java_calls.h"
 #include "runtime/known.h"
 #include "runtime/strings.h"
-#include "runtime/hooks.h"
 
 namespace carafe {
 namespace {

@@ -9,10 +9,10 @@
 #include "runtime/known.h"
 #include "runtime/loader_constraints.h"
 #include "runtime/members.h"
+#include "runtime/observer.h"
 #include "runtime/resolution.h"
 #include "runtime/strings.h"
 #include "runtime/verification.h"
-#include "runtime/observer.h"
 
 namespace carafe {
 namespace {
@@ -173,7 +173,8 @@ bool implementing_is_inert(const Class* interface) {
 Result<void> link_class(Thread& thread, Class* klass) {
   if (klass->is_linked()) return {};
   Observer* agents = observer;
-  if (thread.avoids_java && agents != nullptr && agents->watches_classes() && !klass->is_hidden) return raise_stand_in(thread);
+  if (thread.avoids_java && agents != nullptr && agents->watches_classes() && !klass->is_hidden)
+    return raise_stand_in(thread);
   if (klass->super != nullptr) TRY(link_class(thread, klass->super));
   for (Class* interface : klass->direct_interfaces) TRY(link_class(thread, interface));
   TRY(verify(thread, klass));

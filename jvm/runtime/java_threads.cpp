@@ -10,8 +10,8 @@
 #include "runtime/known.h"
 #include "runtime/members.h"
 #include "runtime/monitors.h"
-#include "runtime/strings.h"
 #include "runtime/observer.h"
+#include "runtime/strings.h"
 
 namespace carafe {
 namespace {

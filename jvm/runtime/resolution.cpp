@@ -138,8 +138,8 @@ Result<ResolvedCall*> resolve_method_reference(Thread& thread, Class* from, u32 
   if (auto* known = from->resolved_at<ResolvedCall>(index)) return known;
   auto [name, descriptor] = from->file.member(index);
   Class* named = TRY(resolve_class(thread, from, from->file.member_class(index)));
-  Method* method =
-      TRY(resolve_method(thread, from->identity(), named, name, descriptor, from->file.tag(index) == Tag::InterfaceMethodref));
+  Method* method = TRY(resolve_method(thread, from->identity(), named, name, descriptor,
+                                      from->file.tag(index) == Tag::InterfaceMethodref));
   if (method->is(kNative) && method->polymorphic == Polymorphic::No &&
       lookup_polymorphic_method(named, name) != nullptr) {
     LinkedCall linked = TRY(link_polymorphic_call(thread, from, method->holder, name, descriptor));

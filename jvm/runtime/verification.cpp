@@ -89,7 +89,9 @@ Result<void> infer_types(Thread& thread, Class* klass) {
 
 Result<void> verify(Thread& thread, Class* klass) {
   constexpr u16 kFirstWithStackMaps = 50;
-  if (!(klass->loader->is_boot() && klass->original == nullptr ? flags.verify_local : flags.verify_remote) || klass->is_trusted) return {};
+  if (!(klass->loader->is_boot() && klass->original == nullptr ? flags.verify_local : flags.verify_remote) ||
+      klass->is_trusted)
+    return {};
   u16 version = klass->file.index().major_version;
   if (version < kFirstWithStackMaps) return infer_types(thread, klass);
   LoadingOracle oracle(thread, klass);

@@ -68,12 +68,14 @@ class EventSender final : public Observer {
 
   void class_loaded(Thread& thread, Class& klass, bool is_transformed) override {
     if (is_transformed) let_read_agents(thread, klass);
-    post(thread, JVMTI_EVENT_CLASS_LOAD, &jvmtiEventCallbacks::ClassLoad, self(thread), Handle<>::at(klass.mirror_root));
+    post(thread, JVMTI_EVENT_CLASS_LOAD, &jvmtiEventCallbacks::ClassLoad, self(thread),
+         Handle<>::at(klass.mirror_root));
   }
 
   void class_linked(Thread& thread, Class& klass) override {
     if (!is_started()) return;
-    post(thread, JVMTI_EVENT_CLASS_PREPARE, &jvmtiEventCallbacks::ClassPrepare, self(thread), Handle<>::at(klass.mirror_root));
+    post(thread, JVMTI_EVENT_CLASS_PREPARE, &jvmtiEventCallbacks::ClassPrepare, self(thread),
+         Handle<>::at(klass.mirror_root));
   }
 
   void thread_started(Thread& thread) override {
@@ -121,11 +123,13 @@ Result<Entry, std::string> find_entry(const Agent& agent, const char* function) 
   if (!opened.ok() && !agent.is_path) opened = os::load_library(path.substr(path.find_last_of("/\\") + 1));
   if (!opened.ok()) {
     return Failure{concat("Could not find agent library ", agent.library,
-                          agent.is_path ? " in absolute path" : " on the library path", ", with error: ", opened.error())};
+                          agent.is_path ? " in absolute path" : " on the library path",
+                          ", with error: ", opened.error())};
   }
   void* library = std::move(opened).value();
   void* entry = os::find_symbol(library, function);
-  if (entry == nullptr) return Failure{concat("Could not find ", function, " function in the agent library: ", agent.library)};
+  if (entry == nullptr)
+    return Failure{concat("Could not find ", function, " function in the agent library: ", agent.library)};
   std::lock_guard lock(mutex);
   if (std::ranges::count(libraries, library) == 0) libraries.push_back(library);
   return reinterpret_cast<Entry>(entry);
@@ -133,14 +137,16 @@ Result<Entry, std::string> find_entry(const Agent& agent, const char* function) 
 
 /// Agents keep the text of their options.
 jint run_entry(Entry entry, const Agent& agent) {
-  return entry(static_cast<JavaVM*>(java_vm), agent.options.empty() ? nullptr : (new std::string(agent.options))->data(), nullptr);
+  return entry(static_cast<JavaVM*>(java_vm),
+               agent.options.empty() ? nullptr : (new std::string(agent.options))->data(), nullptr);
 }
 
 const jvmtiInterface_1_* function_table() {
   static const jvmtiInterface_1_ table = [] {
     jvmtiInterface_1_ functions;
     auto* absent = +[] { return JVMTI_ERROR_NOT_AVAILABLE; };
-    std::ranges::fill(std::span(reinterpret_cast<void**>(&functions), sizeof functions / sizeof(void*)), reinterpret_cast<void*>(absent));
+    std::ranges::fill(std::span(reinterpret_cast<void**>(&functions), sizeof functions / sizeof(void*)),
+                      reinterpret_cast<void*>(absent));
     add_general_functions(functions);
     add_class_functions(functions);
     add_thread_functions(functions);
@@ -177,8 +183,9 @@ Transformation transform(Thread& thread, Occasion occasion, Class* redefined, Lo
       SafeScope safe(thread);
       jint length = 0;
       u8* changed = nullptr;
-      listener.callbacks.ClassFileLoadHook(&listener, env_of(thread), mirror, its_loader, text.empty() ? nullptr : text.c_str(), its_domain,
-                                           static_cast<jint>(result.bytes.size()), result.bytes.data(), &length, &changed);
+      listener.callbacks.ClassFileLoadHook(
+          &listener, env_of(thread), mirror, its_loader, text.empty() ? nullptr : text.c_str(), its_domain,
+          static_cast<jint>(result.bytes.size()), result.bytes.data(), &length, &changed);
       if (changed == nullptr) return;
       result.bytes = result.buffers.emplace_back(changed, changed + length);
       if (retransforms) result.before_retransformation = before;
@@ -191,7 +198,9 @@ Transformation transform(Thread& thread, Occasion occasion, Class* redefined, Lo
 void let_read_agents(Thread& thread, Class& klass) {
   Module& module = *klass.module();
   if (!module.is_named() || module.object == nullptr || std::exchange(module.reads_all_unnamed, true)) return;
-  call_static(thread, "jdk/internal/module/Modules", "transformedByAgent", "(Ljava/lang/Module;)V", {Handle<>::at(module.object)}).leave_pending();
+  call_static(thread, "jdk/internal/module/Modules", "transformedByAgent", "(Ljava/lang/Module;)V",
+              {Handle<>::at(module.object)})
+      .leave_pending();
   thread.take_exception();
 }
 
@@ -202,7 +211,8 @@ Result<void, std::string> load_at_start(const Agent& agent) {
 
 Result<i32, std::string> load_while_running(Thread& thread, const Agent& agent) {
   if (!flags.dynamic_agents)
-    return Failure{std::string("Dynamic agent loading is not enabled. Use -XX:+EnableDynamicAgentLoading to launch target VM.")};
+    return Failure{
+        std::string("Dynamic agent loading is not enabled. Use -XX:+EnableDynamicAgentLoading to launch target VM.")};
   expect_agents(thread);
   SafeScope safe(thread);
   return run_entry(TRY(find_entry(agent, "Agent_OnAttach")), agent);
@@ -220,8 +230,8 @@ void announce_life(Thread& thread) {
 }
 
 void* make_environment(i32 version) {
-  if ((version & ~(JVMTI_VERSION_MASK_MAJOR | JVMTI_VERSION_MASK_MINOR | JVMTI_VERSION_MASK_MICRO)) != JVMTI_VERSION_INTERFACE_JVMTI ||
-      (version & JVMTI_VERSION_MASK_MAJOR) > (JVMTI_VERSION & JVMTI_VERSION_MASK_MAJOR))
+  constexpr i32 kInterface = JVMTI_VERSION_MASK_INTERFACE_TYPE, kMajor = JVMTI_VERSION_MASK_MAJOR;
+  if ((version & kInterface) != JVMTI_VERSION_INTERFACE_JVMTI || (version & kMajor) > (JVMTI_VERSION & kMajor))
     return nullptr;
   if (Thread* thread = Thread::current()) {
     RunningScope running(*thread);

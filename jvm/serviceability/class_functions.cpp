@@ -11,7 +11,9 @@
 namespace carafe::tools {
 namespace {
 
-Class* class_or_null(jclass mirror) { return is_instance(object_of(mirror), known::mirror_class) ? class_of(mirror) : nullptr; }
+Class* class_or_null(jclass mirror) {
+  return is_instance(object_of(mirror), known::mirror_class) ? class_of(mirror) : nullptr;
+}
 
 /// Runs `ask(thread, class)`.
 template <class Ask>
@@ -27,17 +29,21 @@ template <class Ask>
 jvmtiError about(jmethodID id, Ask ask) {
   auto* method = reinterpret_cast<Method*>(id);
   if (method == nullptr) return JVMTI_ERROR_INVALID_METHODID;
-  return ask(method->polymorphic != Polymorphic::No ? *method : method->holder->current_edition()->methods[method->slot()]);
+  return ask(method->polymorphic != Polymorphic::No ? *method
+                                                    : method->holder->current_edition()->methods[method->slot()]);
 }
 
 template <class Ask>
 jvmtiError about_code(jmethodID id, Ask ask) {
-  return about(id, [&](Method& method) { return method.is(kNative) ? JVMTI_ERROR_NATIVE_METHOD : ask(method, method.holder->file); });
+  return about(id, [&](Method& method) {
+    return method.is(kNative) ? JVMTI_ERROR_NATIVE_METHOD : ask(method, method.holder->file);
+  });
 }
 
 void give_signature(const ClassFile& file, u32 attributes, char** out) {
   if (out != nullptr) *out = nullptr;
-  if (std::optional<Bytes> index = file.attribute(attributes, "Signature")) give_text(file.utf8(read_u16(index->data())), out);
+  if (std::optional<Bytes> index = file.attribute(attributes, "Signature"))
+    give_text(file.utf8(read_u16(index->data())), out);
 }
 
 template <class Member>
@@ -63,9 +69,11 @@ std::vector<Class*> primitive_classes() {
 #undef X
 }
 
-jvmtiError change_classes(jvmtiEnv* env, Occasion occasion, jint count, const std::function<jvmtiClassDefinition(jint)>& at) {
+jvmtiError change_classes(jvmtiEnv* env, Occasion occasion, jint count,
+                          const std::function<jvmtiClassDefinition(jint)>& at) {
   const jvmtiCapabilities& can = Environment::of(env).capabilities;
-  if ((occasion == Occasion::Redefinition ? can.can_redefine_classes : can.can_retransform_classes) == 0) return JVMTI_ERROR_MUST_POSSESS_CAPABILITY;
+  if ((occasion == Occasion::Redefinition ? can.can_redefine_classes : can.can_retransform_classes) == 0)
+    return JVMTI_ERROR_MUST_POSSESS_CAPABILITY;
   return served([&](Thread& thread) {
     std::vector<Redefinition> wanted;
     for (jint i = 0; i < count; i++) {
@@ -81,7 +89,8 @@ jvmtiError change_classes(jvmtiEnv* env, Occasion occasion, jint count, const st
 jint status_of(const Class& klass) {
   if (!klass.has_file()) return klass.is_array() ? JVMTI_CLASS_STATUS_ARRAY : JVMTI_CLASS_STATUS_PRIMITIVE;
   return (klass.is_linked() ? JVMTI_CLASS_STATUS_VERIFIED | JVMTI_CLASS_STATUS_PREPARED : 0) |
-         (klass.is_initialized() ? JVMTI_CLASS_STATUS_INITIALIZED : 0) | (klass.state == ClassState::Failed ? JVMTI_CLASS_STATUS_ERROR : 0);
+         (klass.is_initialized() ? JVMTI_CLASS_STATUS_INITIALIZED : 0) |
+         (klass.state == ClassState::Failed ? JVMTI_CLASS_STATUS_ERROR : 0);
 }
 
 void add_member_functions(jvmtiInterface_1_& table) {
@@ -89,28 +98,44 @@ void add_member_functions(jvmtiInterface_1_& table) {
     return about(id, [&](Method& method) { return give_names(method, name, descriptor, signature); });
   };
   table.GetMethodDeclaringClass = [](jvmtiEnv*, jmethodID id, jclass* out) {
-    return about(id, [&](Method& method) { return served([&](Thread& thread) { return give(Local(thread, method.holder->mirror()), out); }); });
+    return about(id, [&](Method& method) {
+      return served([&](Thread& thread) { return give(Local(thread, method.holder->mirror()), out); });
+    });
   };
-  table.GetMethodModifiers = [](jvmtiEnv*, jmethodID id, jint* out) { return about(id, [&](Method& method) { return give(method.flags, out); }); };
-  table.IsMethodNative = [](jvmtiEnv*, jmethodID id, jboolean* out) { return about(id, [&](Method& method) { return give(method.is(kNative), out); }); };
-  table.IsMethodSynthetic = [](jvmtiEnv*, jmethodID id, jboolean* out) { return about(id, [&](Method& method) { return give(method.is(kSynthetic), out); }); };
-  table.GetMaxLocals = [](jvmtiEnv*, jmethodID id, jint* out) { return about_code(id, [&](Method& method, auto&) { return give(method.max_locals, out); }); };
-  table.GetArgumentsSize = [](jvmtiEnv*, jmethodID id, jint* out) { return about_code(id, [&](Method& method, auto&) { return give(method.argument_slots, out); }); };
+  table.GetMethodModifiers = [](jvmtiEnv*, jmethodID id, jint* out) {
+    return about(id, [&](Method& method) { return give(method.flags, out); });
+  };
+  table.IsMethodNative = [](jvmtiEnv*, jmethodID id, jboolean* out) {
+    return about(id, [&](Method& method) { return give(method.is(kNative), out); });
+  };
+  table.IsMethodSynthetic = [](jvmtiEnv*, jmethodID id, jboolean* out) {
+    return about(id, [&](Method& method) { return give(method.is(kSynthetic), out); });
+  };
+  table.GetMaxLocals = [](jvmtiEnv*, jmethodID id, jint* out) {
+    return about_code(id, [&](Method& method, auto&) { return give(method.max_locals, out); });
+  };
+  table.GetArgumentsSize = [](jvmtiEnv*, jmethodID id, jint* out) {
+    return about_code(id, [&](Method& method, auto&) { return give(method.argument_slots, out); });
+  };
   table.GetBytecodes = [](jvmtiEnv*, jmethodID id, jint* count, unsigned char** out) {
-    return about_code(id, [&](Method& method, const ClassFile& file) { return give_all(file.code(*method.info), count, out, std::identity()); });
+    return about_code(id, [&](Method& method, const ClassFile& file) {
+      return give_all(file.code(*method.info), count, out, std::identity());
+    });
   };
   table.GetLineNumberTable = [](jvmtiEnv*, jmethodID id, jint* count, jvmtiLineNumberEntry** out) {
     return about_code(id, [&](Method& method, const ClassFile& file) {
       if (method.is(kAbstract)) return JVMTI_ERROR_ABSENT_INFORMATION;
       std::vector<jvmtiLineNumberEntry> lines;
       file.for_each_attribute(file.code_attributes(*method.info), "LineNumberTable", [&](Bytes entries) {
-        for (size_t at = 2; at < entries.size(); at += 4) lines.push_back({read_u16(&entries[at]), read_u16(&entries[at + 2])});
+        for (size_t at = 2; at < entries.size(); at += 4)
+          lines.push_back({read_u16(&entries[at]), read_u16(&entries[at + 2])});
       });
       return lines.empty() ? JVMTI_ERROR_ABSENT_INFORMATION : give_all(lines, count, out, std::identity());
     });
   };
   table.GetFieldName = [](jvmtiEnv*, jclass, jfieldID id, char** name, char** descriptor, char** signature) {
-    return id != nullptr ? give_names(*reinterpret_cast<Field*>(id), name, descriptor, signature) : JVMTI_ERROR_INVALID_FIELDID;
+    return id != nullptr ? give_names(*reinterpret_cast<Field*>(id), name, descriptor, signature)
+                         : JVMTI_ERROR_INVALID_FIELDID;
   };
   table.GetFieldModifiers = [](jvmtiEnv*, jclass, jfieldID id, jint* out) {
     return id != nullptr ? give(reinterpret_cast<Field*>(id)->info->flags, out) : JVMTI_ERROR_INVALID_FIELDID;
@@ -139,29 +164,43 @@ void add_questions(jvmtiInterface_1_& table) {
       return JVMTI_ERROR_NONE;
     });
   };
-  table.GetClassStatus = [](jvmtiEnv*, jclass mirror, jint* out) { return about(mirror, [&](Thread&, Class& klass) { return give(status_of(klass), out); }); };
-  table.GetClassModifiers = [](jvmtiEnv*, jclass mirror, jint* out) {
-    return about(mirror, [&](Thread&, Class& klass) { return give(modifiers_of(&klass) | (klass.flags & kSuper), out); });
+  table.GetClassStatus = [](jvmtiEnv*, jclass mirror, jint* out) {
+    return about(mirror, [&](Thread&, Class& klass) { return give(status_of(klass), out); });
   };
-  table.IsInterface = [](jvmtiEnv*, jclass mirror, jboolean* out) { return about(mirror, [&](Thread&, Class& klass) { return give(klass.is_interface(), out); }); };
-  table.IsArrayClass = [](jvmtiEnv*, jclass mirror, jboolean* out) { return about(mirror, [&](Thread&, Class& klass) { return give(klass.is_array(), out); }); };
-  table.IsModifiableClass = [](jvmtiEnv*, jclass mirror, jboolean* out) { return about(mirror, [&](Thread&, Class& klass) { return give(is_modifiable(&klass), out); }); };
+  table.GetClassModifiers = [](jvmtiEnv*, jclass mirror, jint* out) {
+    return about(mirror,
+                 [&](Thread&, Class& klass) { return give(modifiers_of(&klass) | (klass.flags & kSuper), out); });
+  };
+  table.IsInterface = [](jvmtiEnv*, jclass mirror, jboolean* out) {
+    return about(mirror, [&](Thread&, Class& klass) { return give(klass.is_interface(), out); });
+  };
+  table.IsArrayClass = [](jvmtiEnv*, jclass mirror, jboolean* out) {
+    return about(mirror, [&](Thread&, Class& klass) { return give(klass.is_array(), out); });
+  };
+  table.IsModifiableClass = [](jvmtiEnv*, jclass mirror, jboolean* out) {
+    return about(mirror, [&](Thread&, Class& klass) { return give(is_modifiable(&klass), out); });
+  };
   table.GetClassLoader = [](jvmtiEnv*, jclass mirror, jobject* out) {
-    return about(mirror, [&](Thread& thread, Class& klass) { return give(Local(thread, klass.loader->object()), out); });
+    return about(mirror,
+                 [&](Thread& thread, Class& klass) { return give(Local(thread, klass.loader->object()), out); });
   };
   table.GetClassMethods = [](jvmtiEnv*, jclass mirror, jint* count, jmethodID** out) {
     return about(mirror, [&](Thread&, Class& klass) {
-      return klass.is_linked() ? give_all(klass.methods, count, out, [](Method& method) { return id_of(&method); }) : JVMTI_ERROR_CLASS_NOT_PREPARED;
+      return klass.is_linked() ? give_all(klass.methods, count, out, [](Method& method) { return id_of(&method); })
+                               : JVMTI_ERROR_CLASS_NOT_PREPARED;
     });
   };
   table.GetClassFields = [](jvmtiEnv*, jclass mirror, jint* count, jfieldID** out) {
     return about(mirror, [&](Thread&, Class& klass) {
-      return klass.is_linked() ? give_all(klass.fields, count, out, [](Field& field) { return reinterpret_cast<jfieldID>(&field); }) : JVMTI_ERROR_CLASS_NOT_PREPARED;
+      return klass.is_linked()
+                 ? give_all(klass.fields, count, out, [](Field& field) { return reinterpret_cast<jfieldID>(&field); })
+                 : JVMTI_ERROR_CLASS_NOT_PREPARED;
     });
   };
   table.GetImplementedInterfaces = [](jvmtiEnv*, jclass mirror, jint* count, jclass** out) {
     return about(mirror, [&](Thread& thread, Class& klass) {
-      return give_all(klass.direct_interfaces.first(klass.has_file() ? klass.direct_interfaces.size() : 0), count, out, [&](Class* each) -> jclass { return Local(thread, each->mirror()); });
+      return give_all(klass.direct_interfaces.first(klass.has_file() ? klass.direct_interfaces.size() : 0), count, out,
+                      [&](Class* each) -> jclass { return Local(thread, each->mirror()); });
     });
   };
 }
@@ -175,12 +214,15 @@ void add_class_functions(jvmtiInterface_1_& table) {
     return change_classes(env, Occasion::Redefinition, count, [&](jint i) { return definitions[i]; });
   };
   table.RetransformClasses = [](jvmtiEnv* env, jint count, const jclass* classes) {
-    return change_classes(env, Occasion::Retransformation, count, [&](jint i) { return jvmtiClassDefinition{classes[i], 0, nullptr}; });
+    return change_classes(env, Occasion::Retransformation, count, [&](jint i) {
+      return jvmtiClassDefinition{classes[i], 0, nullptr};
+    });
   };
   table.GetLoadedClasses = [](jvmtiEnv*, jint* count, jclass** out) {
     return served([&](Thread& thread) {
       std::vector<Class*> classes = primitive_classes();
-      Loader::for_each([&](Loader& loader) { std::ranges::copy(loader.defined_classes(), std::back_inserter(classes)); });
+      Loader::for_each(
+          [&](Loader& loader) { std::ranges::copy(loader.defined_classes(), std::back_inserter(classes)); });
       return give_classes(thread, std::move(classes), count, out);
     });
   };
@@ -194,16 +236,24 @@ void add_class_functions(jvmtiInterface_1_& table) {
   table.GetNamedModule = [](jvmtiEnv*, jobject loader, const char* name, jobject* out) {
     return served([&](Thread& thread) {
       Package* package = loader_of(object_of(loader)).find_package(name);
-      return give(Local(thread, package != nullptr && package->module->is_named() ? Handle<>::at(package->module->object).get() : nullptr), out);
+      return give(
+          Local(thread, package != nullptr && package->module->is_named() ? Handle<>::at(package->module->object).get()
+                                                                          : nullptr),
+          out);
     });
   };
   table.GetObjectSize = [](jvmtiEnv*, jobject object, jlong* out) {
     return served([&](Thread&) {
-      return object_of(object) != nullptr ? give(static_cast<jlong>(size_of(object_of(object), object_of(object)->klass())), out) : JVMTI_ERROR_INVALID_OBJECT;
+      return object_of(object) != nullptr
+                 ? give(static_cast<jlong>(size_of(object_of(object), object_of(object)->klass())), out)
+                 : JVMTI_ERROR_INVALID_OBJECT;
     });
   };
   table.GetObjectHashCode = [](jvmtiEnv*, jobject object, jint* out) {
-    return served([&](Thread& thread) { return object_of(object) != nullptr ? give(identity_hash(thread, object_of(object)), out) : JVMTI_ERROR_INVALID_OBJECT; });
+    return served([&](Thread& thread) {
+      return object_of(object) != nullptr ? give(identity_hash(thread, object_of(object)), out)
+                                          : JVMTI_ERROR_INVALID_OBJECT;
+    });
   };
 }
 

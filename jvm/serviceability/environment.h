@@ -97,7 +97,8 @@ jvmtiError give(Given value, T* out) {
 
 /// All editions of a method have one id.
 inline jmethodID id_of(Method* method) {
-  return reinterpret_cast<jmethodID>(method->holder->original != nullptr ? &method->holder->original->methods[method->slot()] : method);
+  return reinterpret_cast<jmethodID>(
+      method->holder->original != nullptr ? &method->holder->original->methods[method->slot()] : method);
 }
 
 }  // namespace carafe::tools

@@ -20,8 +20,10 @@ namespace {
 jvmtiCapabilities potential_capabilities() {
   jvmtiCapabilities all{};
   all.can_get_bytecodes = all.can_get_synthetic_attribute = all.can_get_source_file_name = all.can_get_line_numbers = 1;
-  all.can_redefine_classes = all.can_redefine_any_class = all.can_retransform_classes = all.can_retransform_any_class = 1;
-  all.can_generate_all_class_hook_events = all.can_maintain_original_method_order = all.can_set_native_method_prefix = 1;
+  all.can_redefine_classes = all.can_redefine_any_class = all.can_retransform_classes = all.can_retransform_any_class =
+      1;
+  all.can_generate_all_class_hook_events = all.can_maintain_original_method_order = all.can_set_native_method_prefix =
+      1;
   all.can_get_current_thread_cpu_time = all.can_get_thread_cpu_time = 1;
   return all;
 }
@@ -96,16 +98,21 @@ jvmtiError append_to_class_path(jvmtiEnv* env, const char* path) {
   if (path == nullptr) return JVMTI_ERROR_NULL_POINTER;
   if (phase == JVMTI_PHASE_ONLOAD) {
     std::string before = property("java.class.path").value_or("");
-    return set_property(env, "java.class.path", (before.empty() ? path : concat(before, os::kPathListSeparator, path)).c_str());
+    return set_property(env, "java.class.path",
+                        (before.empty() ? path : concat(before, os::kPathListSeparator, path)).c_str());
   }
   return served([&](Thread& thread) {
     constexpr Name kName = "appendToClassPathForInstrumentation", kDescriptor = "(Ljava/lang/String;)V";
     HandleMark mark(thread);
-    Handle<> loader = thread.handle(
-        call_static(thread, "java/lang/ClassLoader", "getSystemClassLoader", "()Ljava/lang/ClassLoader;").value_or({}).object());
-    if (loader.is_null() || lookup_method(loader->klass(), kName, kDescriptor) == nullptr) return JVMTI_ERROR_CLASS_LOADER_UNSUPPORTED;
+    Handle<> loader =
+        thread.handle(call_static(thread, "java/lang/ClassLoader", "getSystemClassLoader", "()Ljava/lang/ClassLoader;")
+                          .value_or({})
+                          .object());
+    if (loader.is_null() || lookup_method(loader->klass(), kName, kDescriptor) == nullptr)
+      return JVMTI_ERROR_CLASS_LOADER_UNSUPPORTED;
     Handle<> text = thread.handle(make_string(thread, Name(path)).value_or(nullptr));
-    return !text.is_null() && call_virtual(thread, kName, kDescriptor, {loader, text}).ok() ? JVMTI_ERROR_NONE : JVMTI_ERROR_INTERNAL;
+    return !text.is_null() && call_virtual(thread, kName, kDescriptor, {loader, text}).ok() ? JVMTI_ERROR_NONE
+                                                                                            : JVMTI_ERROR_INTERNAL;
   });
 }
 
@@ -132,7 +139,7 @@ Name error_name(jvmtiError error) {
     X(OUT_OF_MEMORY) X(WRONG_PHASE) X(INTERNAL) X(UNATTACHED_THREAD)
     // clang-format on
 #undef X
-    default: return {};
+                                                    default : return {};
   }
 }
 
@@ -182,7 +189,9 @@ class RawMonitor {
 };
 
 void add_monitor_functions(jvmtiInterface_1_& table) {
-  table.CreateRawMonitor = [](jvmtiEnv*, const char*, jrawMonitorID* out) { return give(reinterpret_cast<jrawMonitorID>(new RawMonitor), out); };
+  table.CreateRawMonitor = [](jvmtiEnv*, const char*, jrawMonitorID* out) {
+    return give(reinterpret_cast<jrawMonitorID>(new RawMonitor), out);
+  };
   table.DestroyRawMonitor = [](jvmtiEnv*, jrawMonitorID id) {
     while (RawMonitor::of(id).exit() == JVMTI_ERROR_NONE) {
     }
@@ -197,8 +206,12 @@ void add_monitor_functions(jvmtiInterface_1_& table) {
 }
 
 void add_environment_functions(jvmtiInterface_1_& table) {
-  table.GetPotentialCapabilities = [](jvmtiEnv*, jvmtiCapabilities* out) { return give(potential_capabilities(), out); };
-  table.GetCapabilities = [](jvmtiEnv* env, jvmtiCapabilities* out) { return give(Environment::of(env).capabilities, out); };
+  table.GetPotentialCapabilities = [](jvmtiEnv*, jvmtiCapabilities* out) {
+    return give(potential_capabilities(), out);
+  };
+  table.GetCapabilities = [](jvmtiEnv* env, jvmtiCapabilities* out) {
+    return give(Environment::of(env).capabilities, out);
+  };
   table.AddCapabilities = add_capabilities;
   table.RelinquishCapabilities = [](jvmtiEnv* env, const jvmtiCapabilities* given_up) {
     return give(combined(Environment::of(env).capabilities, *given_up, without), &Environment::of(env).capabilities);
@@ -213,8 +226,12 @@ void add_environment_functions(jvmtiInterface_1_& table) {
     Environment::of(env).events = Environment::of(env).events_of_some_threads = 0;
     return JVMTI_ERROR_NONE;
   };
-  table.SetEnvironmentLocalStorage = [](jvmtiEnv* env, const void* data) { return give(data, &Environment::of(env).storage); };
-  table.GetEnvironmentLocalStorage = [](jvmtiEnv* env, void** out) { return give(const_cast<void*>(Environment::of(env).storage), out); };
+  table.SetEnvironmentLocalStorage = [](jvmtiEnv* env, const void* data) {
+    return give(data, &Environment::of(env).storage);
+  };
+  table.GetEnvironmentLocalStorage = [](jvmtiEnv* env, void** out) {
+    return give(const_cast<void*>(Environment::of(env).storage), out);
+  };
   table.SetThreadLocalStorage = [](jvmtiEnv* env, jthread thread, const void* data) {
     return for_thread(env, thread, [&](Environment::PerThread& own) { own.storage = data; });
   };
@@ -235,10 +252,16 @@ void add_general_functions(jvmtiInterface_1_& table) {
   table.GetVersionNumber = [](jvmtiEnv*, jint* out) { return give(JVMTI_VERSION, out); };
   table.GetPhase = [](jvmtiEnv*, jvmtiPhase* out) { return give(phase.load(), out); };
   table.GetTime = [](jvmtiEnv*, jlong* out) { return give(os::monotonic_time(), out); };
-  table.GetAvailableProcessors = [](jvmtiEnv*, jint* out) { return give(static_cast<jint>(os::processor_count()), out); };
+  table.GetAvailableProcessors = [](jvmtiEnv*, jint* out) {
+    return give(static_cast<jint>(os::processor_count()), out);
+  };
   table.GetJLocationFormat = [](jvmtiEnv*, jvmtiJlocationFormat* out) { return give(JVMTI_JLOCATION_JVMBCI, out); };
-  table.GetExtensionFunctions = [](jvmtiEnv*, jint* count, jvmtiExtensionFunctionInfo** out) { return *count = 0, give(nullptr, out); };
-  table.GetExtensionEvents = [](jvmtiEnv*, jint* count, jvmtiExtensionEventInfo** out) { return *count = 0, give(nullptr, out); };
+  table.GetExtensionFunctions = [](jvmtiEnv*, jint* count, jvmtiExtensionFunctionInfo** out) {
+    return *count = 0, give(nullptr, out);
+  };
+  table.GetExtensionEvents = [](jvmtiEnv*, jint* count, jvmtiExtensionEventInfo** out) {
+    return *count = 0, give(nullptr, out);
+  };
   table.Allocate = [](jvmtiEnv*, jlong size, unsigned char** out) {
     if (size < 0) return JVMTI_ERROR_ILLEGAL_ARGUMENT;
     *out = size != 0 ? static_cast<u8*>(std::malloc(size)) : nullptr;
@@ -262,7 +285,8 @@ void add_general_functions(jvmtiInterface_1_& table) {
   table.AddToSystemClassLoaderSearch = append_to_class_path;
   table.AddToBootstrapClassLoaderSearch = [](jvmtiEnv*, const char* path) {
     if (path == nullptr) return JVMTI_ERROR_NULL_POINTER;
-    return agent_hooks.append_to_boot_path(path) || phase == JVMTI_PHASE_ONLOAD ? JVMTI_ERROR_NONE : JVMTI_ERROR_ILLEGAL_ARGUMENT;
+    return agent_hooks.append_to_boot_path(path) || phase == JVMTI_PHASE_ONLOAD ? JVMTI_ERROR_NONE
+                                                                                : JVMTI_ERROR_ILLEGAL_ARGUMENT;
   };
 }
 

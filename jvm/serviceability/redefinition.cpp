@@ -34,7 +34,8 @@ std::vector<std::string> fixed_attributes_of(const ClassFile& file) {
   for (Name name : {"NestHost", "NestMembers", "PermittedSubclasses"}) {
     Bytes list = file.attribute(name).value_or(Bytes());
     for (size_t at = name == "NestHost" ? 0 : 2; at + 2 <= list.size(); at += 2) {
-      if (u16 index = read_u16(&list[at]); file.tag(index) == Tag::Class) facts.push_back(concat(name, file.class_name(index)));
+      if (u16 index = read_u16(&list[at]); file.tag(index) == Tag::Class)
+        facts.push_back(concat(name, file.class_name(index)));
     }
   }
   if (file.attribute("Record")) facts.emplace_back("Record");
@@ -53,9 +54,13 @@ Outcome match(const Class& klass, const ClassFile& file) {
   TRY(require(file.name() == old.name(), JVMTI_ERROR_NAMES_DONT_MATCH));
   TRY(require(supertypes_of(file) == supertypes_of(old), JVMTI_ERROR_UNSUPPORTED_REDEFINITION_HIERARCHY_CHANGED));
   TRY(require(file.index().flags == old.index().flags, JVMTI_ERROR_UNSUPPORTED_REDEFINITION_CLASS_MODIFIERS_CHANGED));
-  TRY(require(fixed_attributes_of(file) == fixed_attributes_of(old), JVMTI_ERROR_UNSUPPORTED_REDEFINITION_CLASS_ATTRIBUTE_CHANGED));
-  auto is_same_field = [&](const FieldInfo& one, const FieldInfo& other) { return one.flags == other.flags && is_same_member(file, one, old, other); };
-  TRY(require(std::ranges::equal(file.fields(), old.fields(), is_same_field), JVMTI_ERROR_UNSUPPORTED_REDEFINITION_SCHEMA_CHANGED));
+  TRY(require(fixed_attributes_of(file) == fixed_attributes_of(old),
+              JVMTI_ERROR_UNSUPPORTED_REDEFINITION_CLASS_ATTRIBUTE_CHANGED));
+  auto is_same_field = [&](const FieldInfo& one, const FieldInfo& other) {
+    return one.flags == other.flags && is_same_member(file, one, old, other);
+  };
+  TRY(require(std::ranges::equal(file.fields(), old.fields(), is_same_field),
+              JVMTI_ERROR_UNSUPPORTED_REDEFINITION_SCHEMA_CHANGED));
 
   std::vector<MethodInfo> ordered(klass.methods.size());
   for (const MethodInfo& info : file.methods()) {
@@ -71,7 +76,8 @@ Outcome match(const Class& klass, const ClassFile& file) {
 
 template <class T>
 const T* keep(Class& klass, std::span<const T> values) {
-  return static_cast<const T*>(std::memcpy(klass.loader->allocate(values.size_bytes()), values.data(), values.size_bytes()));
+  return static_cast<const T*>(
+      std::memcpy(klass.loader->allocate(values.size_bytes()), values.data(), values.size_bytes()));
 }
 
 jvmtiError failure_of_linking(const Thread& thread) {
@@ -87,7 +93,9 @@ Result<Class*, jvmtiError> prepare(Thread& thread, Occasion occasion, Class& kla
     given = current.before_retransformation != nullptr ? *current.before_retransformation : current.file.bytes();
   Transformation changed = transform(thread, occasion, &klass, *klass.loader, klass.name,
                                      thread.handle(known::mirror_protection_domain.get(klass.mirror())), given);
-  auto parsed = parse_class(changed.bytes, {.expected_name = klass.name, .privileged = klass.loader->is_privileged(), .preview_enabled = flags.enable_preview});
+  auto parsed = parse_class(changed.bytes, {.expected_name = klass.name,
+                                            .privileged = klass.loader->is_privileged(),
+                                            .preview_enabled = flags.enable_preview});
   if (!parsed.ok()) {
     bool is_of_version = parsed.error().kind == ClassError::Kind::UnsupportedClassVersion;
     return Failure{is_of_version ? JVMTI_ERROR_UNSUPPORTED_VERSION : JVMTI_ERROR_INVALID_CLASS_FORMAT};
@@ -95,7 +103,8 @@ Result<Class*, jvmtiError> prepare(Thread& thread, Occasion occasion, Class& kla
   std::vector<u32> index = std::move(parsed).value();
   TRY(match(klass, ClassFile(changed.bytes.data(), reinterpret_cast<const ClassIndex*>(index.data()))));
   if (!link_class(thread, &klass).ok()) return Failure{failure_of_linking(thread)};
-  Class* edition = build_edition(klass, ClassFile(keep(klass, changed.bytes), reinterpret_cast<const ClassIndex*>(keep<u32>(klass, index))));
+  Class* edition = build_edition(
+      klass, ClassFile(keep(klass, changed.bytes), reinterpret_cast<const ClassIndex*>(keep<u32>(klass, index))));
   edition->is_trusted = klass.is_trusted && std::ranges::equal(changed.bytes, klass.file.bytes());
   keep_for_retransformation(*edition, changed);
   if (!verify(thread, edition).ok()) return Failure{failure_of_linking(thread)};
@@ -105,9 +114,13 @@ Result<Class*, jvmtiError> prepare(Thread& thread, Occasion occasion, Class& kla
 
 /// Whether each constant of the first file has the same number in the second. Bytecode libraries see to that.
 bool keeps_constants(const ClassFile& old, const ClassFile& file) {
-  auto starts = [](Bytes whole, Bytes start) { return whole.size() >= start.size() && std::ranges::equal(whole.first(start.size()), start); };
+  auto starts = [](Bytes whole, Bytes start) {
+    return whole.size() >= start.size() && std::ranges::equal(whole.first(start.size()), start);
+  };
   constexpr size_t kBeforeConstants = 10, kAfterConstants = 8;
-  auto constants = [](const ClassFile& of) { return of.bytes().first(of.index().interfaces - kAfterConstants).subspan(kBeforeConstants); };
+  auto constants = [](const ClassFile& of) {
+    return of.bytes().first(of.index().interfaces - kAfterConstants).subspan(kBeforeConstants);
+  };
   auto bootstraps = [](const ClassFile& of) {
     std::optional<Bytes> table = of.attribute("BootstrapMethods");
     return table ? table->subspan(2) : Bytes();
@@ -124,7 +137,8 @@ bool has_same_code(const Method& old, const Method& method) {
 void count_redefinition(Class& klass) {
   static const KnownField<i32> count{offset_of_field(known::mirror_class, "classRedefinedCount")};
   count.set(klass.mirror(), count.get(klass.mirror()) + 1);
-  for (Class* subclass = klass.first_subclass; subclass != nullptr; subclass = subclass->next_sibling) count_redefinition(*subclass);
+  for (Class* subclass = klass.first_subclass; subclass != nullptr; subclass = subclass->next_sibling)
+    count_redefinition(*subclass);
 }
 
 void install(Thread& thread, std::span<Class* const> editions) {
@@ -135,7 +149,8 @@ void install(Thread& thread, std::span<Class* const> editions) {
     bool is_comparable = keeps_constants(klass.file, edition->file);
     for (Method& method : edition->methods) {
       const Method& old = klass.methods[method.slot()];
-      if (method.info->code != 0 && (old.is_replaced() || !is_comparable || !has_same_code(old, method))) give_entries(method);
+      if (method.info->code != 0 && (old.is_replaced() || !is_comparable || !has_same_code(old, method)))
+        give_entries(method);
     }
     klass.newest.release(edition);
   }
@@ -153,7 +168,8 @@ void install(Thread& thread, std::span<Class* const> editions) {
 
 bool is_modifiable(const Class* klass) {
   // The VM calls into the frames of that class by their addresses.
-  return klass->has_file() && !klass->is_hidden && !(klass->loader->is_boot() && klass->name == "jdk/internal/vm/Continuation");
+  return klass->has_file() && !klass->is_hidden &&
+         !(klass->loader->is_boot() && klass->name == "jdk/internal/vm/Continuation");
 }
 
 jvmtiError redefine(Thread& thread, Occasion occasion, std::span<const Redefinition> wanted) {

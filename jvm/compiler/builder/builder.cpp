@@ -1,10 +1,10 @@
 #include "compiler/builder/builder.h"
 
+#include <algorithm>
 #include "classfile/descriptor.h"
 #include "classfile/frame_kinds.h"
 #include "compiler/builder/parser.h"
 #include "interpreter/frame.h"
-#include <algorithm>
 
 namespace carafe::compiler {
 namespace {
@@ -87,8 +87,9 @@ const char* build_graph(Graph& graph, Facts& facts, const Request& request) {
     parser.parse_method(add_parameters(building, body), nullptr);
   }
   // An activation that loops may outlast an agent's redefinition of what it has inlined.
-  graph.is_revocable |= graph.scopes.size() > 1 && !facts.about(method).is_library &&
-                        std::ranges::any_of(flow.order(), [](const BytecodeBlock* block) { return block->is_loop_header; });
+  graph.is_revocable |=
+      graph.scopes.size() > 1 && !facts.about(method).is_library &&
+      std::ranges::any_of(flow.order(), [](const BytecodeBlock* block) { return block->is_loop_header; });
   if (building.failure != nullptr || !graph.is_revocable) return building.failure;
   for (Block* block : graph.blocks) {
     for (Node* node : block->nodes) node->flags |= node->has(kSafepoint) ? kDeoptimizes : 0;

@@ -5,12 +5,12 @@
 #include "base/flags.h"
 #include "compiler/vm/hierarchy.h"
 #include "cpu/x86_64/adapters.h"
+#include "model/loader.h"
 #include "runtime/allocation.h"
 #include "runtime/hooks.h"
+#include "runtime/observer.h"
 #include "runtime/safepoint.h"
 #include "runtime/unloading.h"
-#include "runtime/observer.h"
-#include "model/loader.h"
 
 namespace carafe::compiler {
 
@@ -195,7 +195,8 @@ void CodeRegistry::invalidate_callers(Thread& thread) {
 void CodeRegistry::agent_acted(Thread& thread) {
   std::vector<CompiledMethod*> broken;
   for (CompiledMethod* code : all_) {
-    if (is_ruled_out(code->methods(), code->is_revocable) && std::exchange(code->is_valid, false)) broken.push_back(code);
+    if (code->is_valid && is_ruled_out(code->methods(), code->is_revocable) && std::exchange(code->is_valid, false))
+      broken.push_back(code);
   }
   invalidate(thread, broken);
 }

@@ -23,8 +23,8 @@ void relocate(Address field, const Relocation& relocation, VmOracle& oracle) {
   switch (relocation.kind) {
     case Slot: oracle.keep(relocation.index); return add_to_field<u32>(field, oracle.address_at(relocation.index));
     case ResolvedTable:
-      return add_to_field<u32>(field,
-                               address_of(oracle.edition_of(pointer_at<Class>(oracle.address_at(relocation.index)))->resolved.get()));
+      return add_to_field<u32>(
+          field, address_of(oracle.edition_of(pointer_at<Class>(oracle.address_at(relocation.index)))->resolved.get()));
     case Bytecode:
       return add_to_field<u32>(field, address_of(pointer_at<Method>(oracle.address_at(relocation.index))->bytecode));
     case CardTable: return add_to_field<u32>(field, address_of(heap::card_table));
