@@ -10,6 +10,7 @@
 #include "runtime/hooks.h"
 #include "runtime/observer.h"
 #include "runtime/safepoint.h"
+#include "runtime/footprint.h"
 
 namespace carafe::jdk {
 namespace {
@@ -147,7 +148,7 @@ JVM_EXPORT jlong JVM_GetNanoTimeAdjustment(JNIEnv* /*env*/, jclass /*vm*/, jlong
 
 JVM_EXPORT void JVM_GC() {
   if (flags.disable_explicit_gc) return;
-  in_vm(current_env(), [](Thread& thread) { collect_garbage(thread, heap::Collection::Full); });
+  in_vm(current_env(), [](Thread& thread) { collect_on_request(thread); });
   last_requested_collection = os::monotonic_time();
 }
 
@@ -180,6 +181,7 @@ JVM_EXPORT void JVM_Halt(jint status) {
     if (flags.finish_compiling && hooks.compiler != nullptr) hooks.compiler->finish(thread);
     // No Java code may run while the process takes its libraries down.
     StopTheWorld world(thread);
+    print_footprint_if_asked(world);
     hooks.before_exit();
     std::exit(status);
   });

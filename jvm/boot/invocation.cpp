@@ -14,6 +14,7 @@
 #include "runtime/safepoint.h"
 #include "runtime/strings.h"
 #include "serviceability/agents.h"
+#include "runtime/footprint.h"
 
 namespace carafe {
 namespace {
@@ -84,7 +85,7 @@ jint destroy(JavaVM* vm) {
   if (flags.finish_compiling && hooks.compiler != nullptr) hooks.compiler->finish(thread);
   // The world is never started again, so daemon threads run no more Java code.
   static auto* const stopped = new StopTheWorld(thread);
-  (void)stopped;
+  print_footprint_if_asked(*stopped);
   hooks.before_exit();
   life = Life::Ended;
   return JNI_OK;

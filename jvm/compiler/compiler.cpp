@@ -12,6 +12,7 @@
 #include "interpreter/frame.h"
 #include "os/system.h"
 #include "runtime/observer.h"
+#include "runtime/unloading.h"
 
 namespace carafe::compiler {
 namespace {
@@ -31,7 +32,6 @@ bool probes_cache() {
 struct Task {
   Method* method;
   std::optional<LoopEntry> loop;
-  ClassHold hold{*method->holder->group};
 };
 
 std::string describe(const Task& task) {
@@ -78,6 +78,7 @@ CodeStore::Attempt take_stored(Thread& thread, const Task& task) {
 /// The thread is Running.
 void run(Thread& thread, const Task& task) {
   Method& method = *task.method;
+  ClassHold hold(*method.holder->group);
   i64 started = flags.print_compilation ? os::monotonic_time() : 0;
   Request request{
       .loop = task.loop,
@@ -122,6 +123,8 @@ class Queue {
     is_urgent ? tasks_.push_back(task) : spare_tasks_.push_back(task);
     is_idle_ = false;
     if (!std::exchange(has_thread_, true)) {
+      static Queue* const only = this;
+      when_unloading([] { only->forget_dying(); });
       has_thread_ = os::start_thread([](void* queue) { static_cast<Queue*>(queue)->serve(); }, this, 2 * MB);
     }
     lock.unlock();
@@ -144,13 +147,25 @@ class Queue {
   }
 
  private:
-  Task take() {
+  void forget_dying() {
+    std::lock_guard lock(mutex_);
+    auto is_dying = [](const Task& task) { return task.method->holder->is_dying(); };
+    std::erase_if(tasks_, is_dying);
+    std::erase_if(spare_tasks_, is_dying);
+  }
+
+  void wait_for_tasks() {
     std::unique_lock lock(mutex_);
+    is_idle_ = tasks_.empty() && spare_tasks_.empty();
+    if (is_idle_) is_idle_changed_.notify_all();
+    has_tasks_.wait(lock, [&] { return !tasks_.empty() || !spare_tasks_.empty(); });
+  }
+
+  /// The thread is Running, since a task does not keep its class loaded.
+  std::optional<Task> take() {
+    std::lock_guard lock(mutex_);
     while (tasks_.empty()) {
-      is_idle_ = spare_tasks_.empty();
-      if (is_idle_) is_idle_changed_.notify_all();
-      has_tasks_.wait(lock, [&] { return !tasks_.empty() || !spare_tasks_.empty(); });
-      if (!tasks_.empty()) break;
+      if (spare_tasks_.empty()) return {};
       Task spare = spare_tasks_.front();
       spare_tasks_.pop_front();
       if (claim(spare)) return spare;
@@ -169,9 +184,9 @@ class Queue {
     thread.is_daemon = true;
     for (;;) {
       thread.become_safe();
-      Task task = take();
+      wait_for_tasks();
       thread.become_running();
-      run(thread, task);
+      if (std::optional<Task> task = take()) run(thread, *task);
     }
   }
 

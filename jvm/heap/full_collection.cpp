@@ -1,208 +1,122 @@
-// The full collection: mark, then slide. Every word of a live object is marked, so an object's new address is that
-// of its bitmap word's first object plus a count of bits. No header is touched, and one pass both moves and updates.
-#include "heap/tracing.h"
+// The full collection, which is the last resort: mark, then slide. A bitmap gets a bit for every word of a live object,
+// so an object's new address is that of its bitmap word's first object plus a count of bits. No header is touched, and
+// one pass both moves and updates.
+#include "heap/collections.h"
+#include "heap/marking.h"
 
 namespace carafe::heap {
 namespace {
 
-/// For each word of the bitmap, in words: where its marked words would start if they all moved together.
+/// For each word of the bitmap, in words: where its live words would start if they all moved together.
 u32* destination_table;
 
-bool is_movable(const Region& region) { return !region.is_large() && region.pins.load(std::memory_order_relaxed) == 0; }
+bool is_movable(const Region& region) { return !region.is_large() && !region.is_pinned(); }
 
-template <class Visitor>
-void for_each_marked(const Region& region, Address top, Visitor visit) {
-  for (Address at = marks.next_marked(region.start(), top); at < top;) {
-    auto* object = pointer_at<Object>(at);
-    Class* klass = class_at(object);
-    size_t bytes = klass != nullptr ? size_of(object, klass) : kObjectAlignment;
-    if (klass != nullptr) visit(object, bytes);
-    at = marks.next_marked(at + bytes, top);
-  }
-}
-
-class Marking {
- public:
-  explicit Marking(bool clear_soft) : references_(*this, clear_soft) {}
-
-  void run(World& world) {
-    visit_strong_roots(world, false, [&](Object** root) {
-      unmarked_.push_back(HeapRef::to(*root));
-      return true;
-    });
-    drain();
-    references_.finish();
-    visit_weak_roots(world, false, [](Object** root) {
-      if (!is_reached(*root)) *root = nullptr;
-      return true;
-    });
-  }
-
-  static bool is_reached(Object* object) { return marks.is_marked(object); }
-
-  void trace(HeapRef slot) {
-    if (slot.bits == 0 || is_reached(slot.get())) return;
-    __builtin_prefetch(slot.get());
-    unmarked_.push_back(slot);
-  }
-
-  /// Objects wait in a short queue between the stack and being read, which gives their prefetch time to arrive.
-  void drain() {
-    constexpr size_t kQueueLength = 8;
-    Object* queue[kQueueLength];
-    for (size_t added = 0, taken = 0; added != taken || !unmarked_.empty();) {
-      for (; added - taken < kQueueLength && !unmarked_.empty(); unmarked_.pop_back()) {
-        __builtin_prefetch(queue[added++ % kQueueLength] = unmarked_.back().get());
-      }
-      mark(queue[taken++ % kQueueLength]);
-    }
-  }
-
- private:
-  void mark(Object* object) {
-    if (is_reached(object)) return;
-    Class* klass = class_at(object);
-    size_t bytes = size_of(object, klass);
-    marks.mark(address_of(object), bytes < kLargeObjectSize ? bytes : kObjectAlignment);
-    for_each_slot(object, klass, [&](HeapRef slot) { trace(slot); });
-    if (klass->layout == Layout::Reference && !references_.discover(object, klass->strength))
-      trace(slot_at(object, special_offsets.referent));
-  }
-
-  std::vector<HeapRef> unmarked_;
-  ReferenceProcessor<Marking> references_;
-};
-
+/// The sweep has left `marks` empty, so it serves for the live words.
 class Compaction {
  public:
   void run(World& world) {
-    plan();
-    auto update = [](Object** root) {
+    for (Region& region : pool.all()) {
+      if (region.has_objects()) sources_.push_back(&region);
+    }
+    for (Region* region : sources_) is_movable(*region) ? plan_moves(*region) : keep_in_place(*region);
+    auto update = [](Object** root, bool /*is_strong*/ = false) {
       *root = destination_of(*root);
       return false;
     };
-    visit_strong_roots(world, false, update);
+    visit_roots(world, false, update);
     visit_weak_roots(world, false, update);
-    for (auto [region, top] : sources_) move_and_update(*region, top);
-    for (auto [region, top] : sources_) finish(*region);
-    promotion_regions = {target_};
+    for (Region* region : sources_) move_and_update(*region);
+    for (Region& region : pool.all()) clean_cards(region);
+    marks.clear_all();
+    discard_side_table(destination_table, Bitmap::kBytesPerWord);
   }
 
  private:
-  static u32 marked_before(Address address) {
-    return std::popcount(marks.word_of(address) & (MarkBitmap::bit_of(address) - 1));
-  }
-  static u32& destination_entry(Address address) { return destination_table[address / MarkBitmap::kBytesPerWord]; }
+  static u32 live_before(Address address) { return std::popcount(marks.word_of(address) & (Bitmap::bit_of(address) - 1)); }
+  static u32& destination_entry(Address address) { return destination_table[address / Bitmap::kBytesPerWord]; }
 
   static Object* destination_of(Object* object) {
-    return HeapRef{destination_entry(address_of(object)) + marked_before(address_of(object))}.get();
+    return HeapRef{destination_entry(address_of(object)) + live_before(address_of(object))}.get();
   }
 
   static void send(Address object, Address target) {
-    destination_entry(object) = HeapRef::to(pointer_at<Object>(target)).bits - marked_before(object);
+    destination_entry(object) = HeapRef::to(pointer_at<Object>(target)).bits - live_before(object);
   }
 
-  /// Objects slide into the lowest regions that are free or movable, so none ever moves up.
-  void plan() {
-    for (Region& region : pool.all()) {
-      if (region.is_large() && region.has_objects() && !marks.is_marked(pointer_at<Object>(region.start())))
-        pool.give_back(region);
-      if (region.has_objects()) sources_.emplace_back(&region, region.top);
-    }
-    for (auto [region, top] : sources_) {
-      if (is_movable(*region)) {
-        pool.give_back(*region);
-        plan_moves(*region, top);
-      } else if (region->is_large()) {
-        send(region->start(), region->start());
-      } else {
-        keep_in_place(*region);
-      }
-    }
+  static Address end_of_starts(const Region& region) {
+    return region.is_large() ? region.start() + Bitmap::kBytesPerWord : region.end();
   }
 
-  /// With its gaps counted as alive, each of its objects is sent to where it is.
-  static void keep_in_place(Region& region) {
-    zero_unmarked(region);
-    for (Address at = region.start(); at < region.top; at += MarkBitmap::kBytesPerWord) {
-      marks.mark(at, std::min(MarkBitmap::kBytesPerWord, region.top - at));
+  /// With its holes counted as alive, each of its objects is sent to where it is.
+  static void keep_in_place(const Region& region) {
+    for (Address at = region.start(); at < end_of_starts(region); at += Bitmap::kBytesPerWord) {
+      marks.word_of(at) = ~u64{0};
       send(at, at);
     }
   }
 
-  /// The objects that start in one word of the bitmap go to one region together.
-  void plan_moves(const Region& source, Address top) {
-    Address first = 0;
-    size_t group_bytes = 0;
-    auto place_group = [&] {
-      if (target_ == nullptr || target_->top + group_bytes > target_->end()) {
-        target_ = pool.take_lowest(Generation::Old);
-        clean_cards(*target_);
-      }
-      send(first, target_->top);
-      target_->top += std::exchange(group_bytes, 0);
-    };
-    for_each_marked(source, top, [&](Object* object, size_t bytes) {
-      if (group_bytes != 0 && &marks.word_of(address_of(object)) != &marks.word_of(first)) place_group();
-      if (group_bytes == 0) first = address_of(object);
-      group_bytes += bytes;
-    });
-    if (group_bytes != 0) place_group();
+  /// Objects slide into the lowest regions that are free or movable, so none ever moves up. Those that start in one
+  /// word of the bitmap go to one region together.
+  void plan_moves(Region& source) {
+    pool.give_back(source);
+    for (Address word = source.start(); word < source.end(); word += Bitmap::kBytesPerWord) {
+      size_t group_bytes = 0;
+      starts.for_each(word, word + Bitmap::kBytesPerWord, [&](Object* object) {
+        size_t bytes = size_of(object, class_at(object));
+        marks.set_range(address_of(object), bytes);
+        group_bytes += bytes;
+      });
+      if (group_bytes == 0) continue;
+      if (target_ == nullptr || target_->object_bytes + group_bytes > kRegionSize) target_ = pool.take_lowest(Generation::Old);
+      send(starts.next(word, source.end()), target_->start() + target_->object_bytes);
+      target_->object_bytes += group_bytes;
+    }
   }
 
-  static void move_and_update(const Region& region, Address top) {
+  static void move_and_update(const Region& region) {
     auto update = [](HeapRef& slot) {
       if (slot.bits != 0) slot = HeapRef::to(destination_of(slot.get()));
     };
-    for_each_marked(region, region.is_large() ? region.start() + 1 : top, [&](Object* object, size_t bytes) {
-      Class* klass = class_at(object);
-      for_each_slot(object, klass, update);
-      if (klass->layout == Layout::Reference) update(slot_at(object, special_offsets.referent));
-      if (region.is_large()) return;
-      Object* target = destination_of(object);
-      if (target != object) std::memmove(static_cast<void*>(target), object, bytes);
-      record_object_start(address_of(target), bytes);
-    });
-  }
-
-  static void finish(Region& region) {
-    if (!is_movable(region)) {
-      for (Region& part : run_of(region)) {
-        part.generation() = Generation::Old;
-        clean_cards(part);
+    for (Address word = region.start(); word < end_of_starts(region); word += Bitmap::kBytesPerWord) {
+      for (u64 bits = std::exchange(starts.word_of(word), 0); bits != 0; bits &= bits - 1) {
+        auto* object = pointer_at<Object>(word + std::countr_zero(bits) * kObjectAlignment);
+        Class* klass = class_at(object);
+        for_each_slot(object, klass, update);
+        if (klass->layout == Layout::Reference) update(slot_at(object, special_offsets.referent));
+        Object* target = destination_of(object);
+        if (target != object) std::memmove(static_cast<void*>(target), object, size_of(object, klass));
+        starts.set(target);
       }
     }
-    marks.clear(region);
   }
 
-  std::vector<std::pair<Region*, Address>> sources_;
+  std::vector<Region*> sources_;
   Region* target_ = nullptr;
 };
 
 }  // namespace
 
-void zero_unmarked(Region& region) {
-  Address end = region.start();
-  auto zero_up_to = [&](Address next) {
-    std::memset(pointer_at<void>(end), 0, next - end);
-    for (Address card = align_up(end, kCardSize); card < next; card += kCardSize) record_object_start(card, 1);
-  };
-  for_each_marked(region, region.top, [&](Object* object, size_t bytes) {
-    zero_up_to(address_of(object));
-    record_object_start(address_of(object), bytes);
-    end = address_of(object) + bytes;
-  });
-  region.top = end;
-}
-
 bool initialize_compaction() {
-  destination_table = make_side_table<u32>(MarkBitmap::kBytesPerWord);
+  destination_table = make_side_table<u32>(Bitmap::kBytesPerWord);
   return destination_table != nullptr;
 }
 
-void collect_fully(World& world, bool clear_soft) {
-  Marking(clear_soft).run(world);
+void collect_fully(World& world, bool clears_soft) {
+  marking.abandon();
+  old_space.forget_sparse();
+  for (Region& region : pool.all()) {
+    if (region.generation() != Generation::Free) region.generation() = Generation::Old;
+  }
+  marking.start(clears_soft);
+  visit_roots(world, false, [](Object** root, bool is_strong) {
+    if (is_strong) marking.marker(0).mark(*root);
+    return false;
+  });
+  marking.finish(world, os::kForever);
+  old_space.sweep();
   Compaction().run(world);
+  old_space.take_stock();
 }
 
 }  // namespace carafe::heap

@@ -18,16 +18,20 @@ struct AllocationBuffer {
 
 class World {
  public:
-  /// Each slot exactly once. With `young_only`, slots whose last visit returned false may be skipped.
+  /// Each slot exactly once, but for those of class groups and `code_roots`. With `young_only`, slots whose last visit returned false may be skipped.
   virtual void visit_roots(RootVisitor& visitor, bool young_only) = 0;
   virtual void visit_weak_roots(RootVisitor& visitor, bool young_only) = 0;
+  /// As a marking is about to end: visits what the code on the stacks needs, and changes nothing.
+  virtual void keep_running(RootVisitor& /*visitor*/) {}
+  /// A marking has ended. It has cleared weak roots and `code_roots`, and said which class groups are dying.
+  virtual void unload() {}
 
  protected:
   ~World() = default;
 };
 
 enum class Collection : u8 {
-  Young,  // becomes Full if the old generation needs that
+  Young,  // also starts and ends markings, and compacts a little
   Full,
   LastResort,  // Full, and clears soft references
 };
@@ -39,9 +43,19 @@ Result<void, std::string> initialize();
 /// Thread-safe. `collected` says that the world is still stopped after one, so the heap may grow up to its limit.
 Address allocate(AllocationBuffer& buffer, size_t bytes, bool collected = false);
 
-/// With the world stopped. Returns the kind that ran.
-Collection collect(Collection kind, World& world);
+/// With the world stopped.
+void collect(Collection kind, World& world);
 u64 collection_count();
+
+/// For one thread, which need not stop with the world: marks, and gives memory back. Returns when it wants a young
+/// collection. Without that thread, marking is done in pauses, later.
+void work_in_background();
+
+/// Asks for a marking of the whole heap; a thorough one first makes all objects old. Returns what `markings_ended` will
+/// be once it is over. Thread-safe.
+u32 request_marking(bool is_thorough);
+/// Waiters on it are woken.
+std::atomic<u32>& markings_ended();
 
 /// The references that collections have cleared, chained through `discovered`. The collector adds at the head.
 Object*& pending_references();
@@ -53,6 +67,9 @@ void unpin(Object* object);
 size_t max_bytes();
 size_t committed_bytes();
 size_t used_bytes();
+/// The addresses that the heap has used so far.
+std::pair<Address, Address> extent();
+size_t resident_table_bytes();
 
 struct Statistics {
   i64 collection_nanos = 0;

@@ -19,19 +19,23 @@ Address reserve_highest(size_t bytes) {
   return 0;
 }
 
-void give_pages(size_t region, size_t first) {
+bool is_spare(const Region& region) { return region.generation() == Generation::Free && (region.is_dirty || region.has_pages); }
+
+/// Returns how many others have got theirs too.
+size_t give_pages(size_t region, size_t first) {
   size_t page = align_down(region, kRegionsPerHugePage);
   std::span<Region> neighbours(region_table + page, kRegionsPerHugePage);
-  if (region_table[region].has_pages) return;
+  if (region_table[region].has_pages) return 0;
   auto is_untouched = [](const Region& other) {
     return !other.has_pages && !other.is_dirty && other.generation() == Generation::Free;
   };
   if ((page - first) * kRegionSize >= os::kSmallPagesFirst && std::ranges::all_of(neighbours, is_untouched) &&
       os::try_huge_page(page << kRegionShift)) {
     for (Region& other : neighbours) other.has_pages = true;
-  } else {
-    os::populate(region << kRegionShift, kRegionSize);
+    return neighbours.size() - 1;
   }
+  os::populate(region << kRegionShift, kRegionSize);
+  return 0;
 }
 
 }  // namespace
@@ -40,8 +44,7 @@ bool RegionPool::reserve(size_t wanted_bytes) {
   card_table = make_side_table<u8>(kCardSize, os::reserve_low);
   region_table = make_side_table<Region>(kRegionSize);
   generation_table = make_side_table<Generation>(kRegionSize);
-  object_start_table = make_side_table<u16>(kCardSize);
-  if (card_table == nullptr || region_table == nullptr || generation_table == nullptr || object_start_table == nullptr)
+  if (card_table == nullptr || region_table == nullptr || generation_table == nullptr)
     return false;
 
   for (size_t bytes = align_up(std::min(wanted_bytes, kAddressLimit), os::kHugePageSize); bytes >= 16 * MB;
@@ -81,13 +84,18 @@ Region* RegionPool::take_at(size_t at, Generation generation, size_t count) {
     if (!os::commit(committed_ << kRegionShift, (wanted - committed_) << kRegionShift)) return nullptr;
     committed_ = wanted;
   }
+  spare_ -= std::ranges::count_if(std::span(region_table + at, count), is_spare);
+  spare_end_ = std::max(spare_end_, align_up(at + count, kRegionsPerHugePage));
   // A large array may never be touched, so its pages are left until it is.
-  if (count == 1 && !region_table[at].is_dirty) give_pages(at, first_);
+  if (count == 1 && !region_table[at].is_dirty) spare_ += give_pages(at, first_);
   std::fill_n(generation_table + at, count, generation);
   while (next_ < end_ && generation_table[next_] != Generation::Free) next_++;
-  used_ += count;
-  region_table[at].top = region_table[at].start();
-  return &region_table[at];
+  peak_ = std::max(peak_, used_ += count);
+  Region& region = region_table[at];
+  region.is_popular = false;
+  region.marked_bytes.store(region.object_bytes = 0, std::memory_order_relaxed);
+  region.fullest = kRegionSize;
+  return &region;
 }
 
 void RegionPool::give_back(Region& region) {
@@ -96,22 +104,23 @@ void RegionPool::give_back(Region& region) {
     part.large_object = 0;
     part.is_dirty = true;
     used_--;
+    spare_++;
+    spare_end_ = std::max(spare_end_, part.index() + 1);
   }
   next_ = std::min(next_, region.index());
 }
 
-void RegionPool::trim(size_t kept) {
-  // Whole huge pages only: splitting one costs more than it frees.
-  for (size_t at = first_; at < committed_; at += kRegionsPerHugePage) {
-    std::span<Region> page(region_table + at, kRegionsPerHugePage);
-    size_t free = std::ranges::count(page, Generation::Free, &Region::generation);
-    if (kept > 0 || free < page.size()) {
-      kept -= std::min(kept, free);
-    } else if (std::ranges::any_of(page, [](const Region& region) { return region.is_dirty || region.has_pages; })) {
-      os::discard(page[0].start(), os::kHugePageSize);
-      for (Region& region : page) region.is_dirty = region.has_pages = false;
-    }
-  }
+bool RegionPool::trim(size_t kept) {
+  if (spare_ == 0 || resident() <= kept) return false;
+  while (!is_spare(region_table[spare_end_ - 1])) spare_end_--;
+  size_t end = spare_end_;
+  do {
+    Region& region = region_table[--spare_end_];
+    region.is_dirty = region.has_pages = false;
+    spare_--;
+  } while (spare_end_ % kRegionsPerHugePage != 0 && is_spare(region_table[spare_end_ - 1]));
+  os::discard(spare_end_ << kRegionShift, (end - spare_end_) << kRegionShift);
+  return true;
 }
 
 }  // namespace carafe::heap

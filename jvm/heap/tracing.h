@@ -1,87 +1,59 @@
-// What the young and the full collection share: finding an object's references, and deciding the fate of
-// java.lang.ref's. Private to this folder.
+// What all tracing shares: the roots, and deciding the fate of java.lang.ref's references. Private to this folder.
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <vector>
 
+#include "heap/bitmap.h"
 #include "heap/heap.h"
-#include "heap/regions.h"
+#include "model/class_group.h"
 #include "model/references.h"
 
 namespace carafe::heap {
 
-/// A bit for each word of the heap, clear between collections.
-class MarkBitmap {
- public:
-  static constexpr size_t kBytesPerWord = 64 * kObjectAlignment;
-
-  bool initialize() { return (words_ = make_side_table<u64>(kBytesPerWord)) != nullptr; }
-  u64& word_of(Address address) const { return words_[address / kBytesPerWord]; }
-  static u64 bit_of(Address address) { return u64{1} << (address / kObjectAlignment % 64); }
-
-  bool is_marked(const Object* object) const { return (word_of(address_of(object)) & bit_of(address_of(object))) != 0; }
-  void mark(Address start, size_t bytes) const {
-    Address last = start + bytes - kObjectAlignment;
-    u64* word = &word_of(start);
-    u64 bits = ~(bit_of(start) - 1);
-    for (; word != &word_of(last); bits = ~u64{0}) *word++ |= bits;
-    *word |= bits & (2 * bit_of(last) - 1);
-  }
-  /// Marks just the first word, atomically. False if it was marked already.
-  bool try_mark_start(const Object* object) const {
-    u64 bit = bit_of(address_of(object));
-    return (std::atomic_ref(word_of(address_of(object))).fetch_or(bit) & bit) == 0;
-  }
-  /// The first marked address from `from` on, or `end`.
-  Address next_marked(Address from, Address end) const {
-    if (from >= end) return end;
-    u64 bits = word_of(from) & ~(bit_of(from) - 1);
-    for (from = align_down(from, kBytesPerWord); bits == 0; bits = word_of(from)) {
-      if ((from += kBytesPerWord) >= end) return end;
-    }
-    return from + std::countr_zero(bits) * kObjectAlignment;
-  }
-  void clear(const Region& region) const {
-    std::memset(&word_of(region.start()), 0, kRegionSize / kBytesPerWord * sizeof(u64));
-  }
-
- private:
-  u64* words_ = nullptr;
-};
-
-inline MarkBitmap marks;
-
-/// Makes a region whose marked objects stay where they are a walkable old one.
-void zero_unmarked(Region& region);
+/// Of a slot that a running thread may be changing.
+inline Object* load(const HeapRef& slot) { return HeapRef{__atomic_load_n(&slot.bits, __ATOMIC_RELAXED)}.get(); }
 
 /// Collects the References that a trace meets, and decides them once it ends. A Tracer offers `is_reached(Object*)`,
 /// `trace(HeapRef&)`, which keeps the slot's object alive and the slot right, and `drain()`.
 template <class Tracer>
 class ReferenceProcessor {
  public:
-  ReferenceProcessor(Tracer& tracer, bool clears_soft) : tracer_(tracer), clears_soft_(clears_soft) {}
+  explicit ReferenceProcessor(Tracer& tracer) : tracer_(tracer) {}
+
+  void reset(bool clears_soft) {
+    clears_soft_ = clears_soft;
+    is_reviving_ = false;
+    for (auto list : kLists) this->*list = List();
+  }
 
   /// False if the caller must trace the referent as it does any other slot.
   [[nodiscard]] bool discover(Object* reference, ReferenceStrength strength) {
-    HeapRef& referent = slot_at(reference, special_offsets.referent);
-
+    Object* referent = referent_of(reference);
     // A FinalReference keeps its referent from the time that it is enqueued, which its `next` records.
     bool is_strong = strength == ReferenceStrength::Strong || (strength == ReferenceStrength::Soft && !clears_soft_) ||
                      (strength == ReferenceStrength::Final &&
                       (is_reviving_ || slot_at(reference, special_offsets.reference_next).bits != 0));
-    if (referent.bits == 0 || is_strong || tracer_.is_reached(referent.get())) return false;
+    if (is_strong || tracer_.is_reached(referent)) return false;
     (strength == ReferenceStrength::Final     ? final_
      : strength == ReferenceStrength::Phantom ? phantom_
                                               : weak_)
-        .push_back(reference);
+        .push_back(HeapRef::to(reference));
     return true;
   }
 
-  void take_over(const ReferenceProcessor& other) {
-    for (auto list : {&ReferenceProcessor::weak_, &ReferenceProcessor::final_, &ReferenceProcessor::phantom_}) {
+  void take_over(ReferenceProcessor& other) {
+    for (auto list : kLists) {
       (this->*list).insert((this->*list).end(), (other.*list).begin(), (other.*list).end());
+      (other.*list).clear();
+    }
+  }
+
+  /// Forgets those whose referents have been reached since, which is right only if nothing moves.
+  template <class Condition>
+  void forget_reached(Condition must_stop) {
+    for (auto list : kLists) {
+      std::erase_if(this->*list, [&](HeapRef each) { return !must_stop() && tracer_.is_reached(referent_of(each.get())); });
     }
   }
 
@@ -89,19 +61,24 @@ class ReferenceProcessor {
   void finish() {
     clear_unreached(weak_);
     // All are decided before any is revived, or one finalizable object would keep another from being finalized.
-    for (Object* reference : final_) {
-      if (tracer_.is_reached(slot_at(reference, special_offsets.referent).get())) continue;
+    for (HeapRef each : final_) {
+      Object* reference = each.get();
+      if (tracer_.is_reached(referent_of(reference))) continue;
       set(reference, special_offsets.reference_next, reference);
       enqueue(reference);
     }
     is_reviving_ = true;
-    for (Object* reference : final_) tracer_.trace(slot_at(reference, special_offsets.referent));
+    for (HeapRef each : final_) tracer_.trace(slot_at(each.get(), special_offsets.referent));
     tracer_.drain();
     clear_unreached(weak_);
     clear_unreached(phantom_);
   }
 
  private:
+  using List = std::vector<HeapRef>;
+
+  static Object* referent_of(Object* reference) { return load(slot_at(reference, special_offsets.referent)); }
+
   static void set(Object* reference, u32 offset, Object* value) {
     slot_at(reference, offset) = HeapRef::to(value);
     dirty_card(&slot_at(reference, offset));
@@ -111,8 +88,11 @@ class ReferenceProcessor {
     set(reference, special_offsets.discovered, std::exchange(pending_references(), reference));
   }
 
-  void clear_unreached(std::vector<Object*>& references) {
-    for (Object* reference : references) {
+  void clear_unreached(List& references) {
+    constexpr size_t kAhead = 8;
+    for (size_t i = 0; i < references.size(); i++) {
+      __builtin_prefetch(references[std::min(i + kAhead, references.size() - 1)].get(), 1);
+      Object* reference = references[i].get();
       HeapRef& referent = slot_at(reference, special_offsets.referent);
       if (tracer_.is_reached(referent.get())) {
         tracer_.trace(referent);
@@ -125,9 +105,10 @@ class ReferenceProcessor {
   }
 
   Tracer& tracer_;
-  bool clears_soft_;
+  bool clears_soft_ = false;
   bool is_reviving_ = false;
-  std::vector<Object*> weak_, final_, phantom_;
+  List weak_, final_, phantom_;
+  static constexpr List ReferenceProcessor::*kLists[] = {&ReferenceProcessor::weak_, &ReferenceProcessor::final_, &ReferenceProcessor::phantom_};
 };
 
 /// Makes a RootVisitor of a function.
@@ -141,11 +122,20 @@ class RootFunction final : public RootVisitor {
   Function function_;
 };
 
+/// Calls `function(Object** root, bool is_strong)`, which answers as a RootVisitor does. The roots that are not strong
+/// are those of compiled code, and of classes that marking has not reached: they keep only young objects alive.
 template <class Function>
-void visit_strong_roots(World& world, bool young_only, Function function) {
-  RootFunction visitor(function);
+void visit_roots(World& world, bool young_only, Function function) {
+  bool is_strong = true;
+  RootFunction visitor([&](Object** root) { return function(root, is_strong); });
   world.visit_roots(visitor, young_only);
   visitor.visit_nullable(&pending_references());
+  ClassGroup::for_each([&](ClassGroup& group) {
+    is_strong = group.is_permanent || group.is_reached;
+    group.roots.visit(visitor, young_only);
+  });
+  is_strong = false;
+  code_roots().visit(visitor, young_only);
 }
 
 template <class Function>
@@ -153,28 +143,5 @@ void visit_weak_roots(World& world, bool young_only, Function function) {
   RootFunction visitor(function);
   world.visit_weak_roots(visitor, young_only);
 }
-
-/// For each worker, the old region that it promotes into next; may be null.
-inline std::vector<Region*>& promotion_regions = *new std::vector<Region*>;
-
-struct YoungPlan {
-  size_t survivor_bytes;  // how much of what was in eden may stay young
-  bool is_parallel;
-  bool moves_everything;  // the old generation too
-};
-
-/// In bytes.
-struct YoungOutcome {
-  size_t kept_young = 0;
-  size_t promoted_from_eden = 0;
-  size_t promoted_survivors = 0;
-};
-
-/// Copies what is alive in the young regions.
-YoungOutcome collect_young(World& world, const YoungPlan& plan);
-
-bool initialize_compaction();
-/// Marks the whole heap and slides what is alive downward. All of it is old afterwards.
-void collect_fully(World& world, bool clear_soft);
 
 }  // namespace carafe::heap

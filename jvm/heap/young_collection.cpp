@@ -1,11 +1,12 @@
 // The young collection: a copy, roughly depth first, of what the roots and the dirty cards reach.
 //
 // Several workers may copy at once. Each has its own regions to copy into, and a race for an object is decided by a
-// compare-and-swap of its header.
+// compare-and-swap of its header. All cards of an old region are scanned before anything is promoted into its holes,
+// so no slot is traced twice.
 #include <deque>
 
-#include "heap/gang.h"
-#include "heap/tracing.h"
+#include "heap/collections.h"
+#include "heap/marking.h"
 
 namespace carafe::heap {
 namespace {
@@ -19,12 +20,10 @@ struct alignas(8) Header {
 };
 
 std::atomic<Header>& header_of(Object* object) { return *reinterpret_cast<std::atomic<Header>*>(object); }
-bool is_condemned(const Object* object) { return generation_of(object) >= Generation::FromSurvivor; }
+bool is_condemned(const Object* object) { return generation_of(object) >= Generation::FromSparse; }
 /// Null is in no region, so it is not young.
 bool is_young(const Object* object) { return generation_of(object) >= Generation::Survivor; }
-bool stays_in_place(const Region& region) {
-  return region.is_large() || region.pins.load(std::memory_order_relaxed) != 0;
-}
+bool stays_in_place(const Region& region) { return region.is_large() || region.is_pinned(); }
 
 void copy_words(u64* to, const u64* from, size_t count) {
   if (count > 8) {
@@ -38,68 +37,47 @@ void copy_words(u64* to, const u64* from, size_t count) {
   }
 }
 
-/// Bump allocation in the regions of one generation.
-class Destination {
- public:
-  Destination(Generation generation, Region* first) : generation_(generation) { enter(first); }
+Region* take_region(Generation generation) {
+  static Mutex mutex;
+  std::lock_guard lock(mutex);
+  Region* region = pool.take(generation);
+  if (region == nullptr) fatal("out of memory in the middle of a collection");
+  return region;
+}
 
-  Address allocate(size_t bytes) {
-    if (top_ + bytes > end_) [[unlikely]]
-      refill();
-    return std::exchange(top_, top_ + bytes);
-  }
-  void take_back(size_t bytes) { top_ -= bytes; }
-  Region* finish() {
-    if (region_ != nullptr) region_->top = top_;
-    return region_;
-  }
+/// Region::cards_scanned is this while a worker scans the region in this collection, and one more afterwards.
+u32 being_scanned = 0;
 
- private:
-  void enter(Region* region) {
-    region_ = region;
-    if (region == nullptr) return;
-    top_ = region->top;
-    end_ = region->end();
-  }
-  void refill() {
-    static Mutex mutex;
-    finish();
-    std::unique_lock lock(mutex);
-    Region* next = pool.take(generation_);
-    lock.unlock();
-    if (next == nullptr) fatal("out of memory in the middle of a collection");
-    if (generation_ == Generation::Old) clean_cards(*next);
-    enter(next);
-  }
-
-  Generation generation_;
-  Region* region_ = nullptr;
-  Address top_ = 0, end_ = 0;
-};
-
-/// A region of the old generation as the collection began. What is promoted beyond `top` is scanned as it is copied.
-struct OldRegion {
-  Region* region;
-  Address top;
-  bool is_being_filled;
-};
+using Slots = SharedWork<HeapRef*>;
 
 class alignas(64) Worker {
  public:
-  Worker(Region* promotion_region, size_t survivor_bytes, SharedWork* shared)
-      : old_(Generation::Old, promotion_region),
+  Worker(size_t number, size_t survivor_bytes, Slots* shared)
+      : old_(old_space.cursors[number]),
+        marker_(marking.marker(number)),
         survivor_room_(static_cast<ptrdiff_t>(survivor_bytes)),
-        shared_(shared) {}
+        shared_(shared) {
+    marker_.is_alone = shared == nullptr;
+  }
 
   static bool is_reached(Object* object) {
     return !is_condemned(object) || header_of(object).load(std::memory_order_relaxed).class_word == kForwarded ||
-           (stays_in_place(region_of(object)) && marks.is_marked(object));
+           (stays_in_place(region_of(object)) && starts.has(object));
   }
 
   /// Nothing is read through a forwarding address during the collection, so relaxed order is enough.
   [[gnu::always_inline]] Object* evacuate(Object* object) {
     Header header = header_of(object).load(std::memory_order_relaxed);
     return header.class_word == kForwarded ? header.copy.get() : copy(object, header);
+  }
+
+  bool trace_root(Object** root, bool is_strong) {
+    if (is_condemned(*root)) {
+      *root = evacuate(*root);
+    } else if (is_marking_ && is_strong) {
+      marker_.mark(*root);
+    }
+    return is_young(*root);
   }
 
   [[gnu::always_inline]] void trace(HeapRef& slot) {
@@ -121,19 +99,16 @@ class alignas(64) Worker {
     }
   }
 
-  void scan_cards(const OldRegion& old) {
-    u8* end = card_table + (align_up(old.top, kCardSize) >> kCardShift);
-    for (u8* card = card_table + (old.region->start() >> kCardShift);;) {
-      card = static_cast<u8*>(std::memchr(card, kDirtyCard, end - card));
-      if (card == nullptr) return;
-      Address from = static_cast<Address>(card - card_table) << kCardShift;
-      // The card that promotion is filling may have been dirtied for a copy beyond `top`, so it stays dirty.
-      for (; card != end && *card == kDirtyCard; card++) {
-        if (card + 1 != end || !old.is_being_filled) *card = kCleanCard;
-      }
-      scan_range(*old.region, from, std::min(old.top, static_cast<Address>(card - card_table) << kCardShift));
-      if (untraced_.size() > kCardSize) drain();
-    }
+  void scan_and_trace_cards(Region& region) {
+    u8* cards = card_table + (region.start() >> kCardShift);
+    if (std::memchr(cards, kDirtyCard, kRegionSize / kCardSize) != nullptr) try_scan_cards(region);
+    if (untraced_.size() > kCardSize) drain();
+  }
+
+  /// Before anything is promoted into the region.
+  void claim(Region* region) {
+    if (region != nullptr && !try_scan_cards(*region))
+      spin_until([&] { return region->cards_scanned.load(std::memory_order_acquire) == being_scanned + 1; });
   }
 
   /// Until no worker has anything left. This one is on its own afterwards.
@@ -144,167 +119,261 @@ class alignas(64) Worker {
     shared_ = nullptr;
   }
 
-  /// Returns the region to go on promoting into.
-  Region* finish() {
-    survivors_.finish();
-    return old_.finish();
+  void finish() {
+    for (HoleCursor& holes : old_) holes.account();
+    marker_.flush_remembered();
   }
 
-  ReferenceProcessor<Worker> references{*this, false};
+  ReferenceProcessor<Worker> references{*this};
   YoungOutcome outcome;
 
  private:
-  [[gnu::always_inline]] void defer(HeapRef& slot) {
-    if (is_young(slot.get())) untraced_.push_back(&slot);
+  /// References to the generations from `least` on matter. Those to any old object do only if it is to be marked.
+  [[gnu::always_inline]] void defer(HeapRef& slot, Generation least) {
+    Generation generation = generation_of(slot.get());
+    if (generation < least) return;
+    if (generation >= Generation::Survivor) return untraced_.push_back(&slot);
+    if (generation == Generation::Sparse && generation_of(&slot) != Generation::Survivor) [[unlikely]]
+      marker_.remember(slot, slot.get());
+    if (least == Generation::Old) marker_.mark_old(slot.get());
   }
 
   [[gnu::always_inline]] void scan(Object* object, const Class* klass) {
     if (klass->layout == Layout::PrimitiveArray) return;
-    for_each_slot(object, klass, [&](HeapRef& slot) { defer(slot); });
+    if (is_marking_) marker_.mark_keeper(klass);
+    Generation least = is_marking_ ? Generation::Old : Generation::Sparse;
+    for_each_slot(object, klass, [&](HeapRef& slot) { defer(slot, least); });
     if (klass->layout == Layout::Reference) [[unlikely]]
       discover(object, klass);
   }
 
   /// A strong referent is deferred like any other slot, or a chain of References would be followed by recursion.
   [[gnu::noinline]] void discover(Object* reference, const Class* klass) {
-    if (!references.discover(reference, klass->strength)) defer(slot_at(reference, special_offsets.referent));
+    if (references.discover(reference, klass->strength)) return;
+    bool marks_referent = is_marking_ && !marker_.references.discover(reference, klass->strength);
+    defer(slot_at(reference, special_offsets.referent), marks_referent ? Generation::Old : Generation::Sparse);
+  }
+
+  /// The marking's lists cannot hold a Reference that will move again.
+  bool is_for_marking(Object* object, const Class* klass) const {
+    return klass->layout == Layout::Reference && is_marking_ &&
+           is_old(generation_of(slot_at(object, special_offsets.referent).get()));
   }
 
   Object* copy(Object* object, Header header) {
     const auto* klass = pointer_at<Class>(header.class_word);
     if (stays_in_place(region_of(object))) [[unlikely]] {
-      if (marks.try_mark_start(object)) scan(object, klass);
+      if (starts.set_atomically(object)) scan(object, klass);
       return object;
     }
     size_t bytes = size_of(object, klass);
-    bool is_from_eden = generation_of(object) == Generation::FromEden;
-    bool stays_young = is_from_eden && survivor_room_ > 0;
-    Destination& destination = stays_young ? survivors_ : old_;
-    auto* moved = pointer_at<Object>(destination.allocate(bytes));
+    Generation from = generation_of(object);
+    bool stays_young = from == Generation::FromEden && survivor_room_ > 0 && !is_for_marking(object, klass);
+    HoleCursor& holes = old_[OldSpace::size_class_of(bytes)];
+    Address memory = stays_young ? allocate_survivor(bytes) : holes.allocate(bytes);
+    auto* moved = pointer_at<Object>(memory != 0 ? memory : allocate_further_on(holes, bytes));
     copy_words(reinterpret_cast<u64*>(moved), reinterpret_cast<u64*>(object), bytes / sizeof(u64));
     header_of(moved).store(header, std::memory_order_relaxed);
     Header forwarding = {kForwarded, HeapRef::to(moved)};
     if (shared_ == nullptr) {
       header_of(object).store(forwarding, std::memory_order_relaxed);
     } else if (!header_of(object).compare_exchange_strong(header, forwarding, std::memory_order_relaxed)) {
-      destination.take_back(bytes);
+      if (stays_young) survivor_top_ -= bytes;
+      if (!stays_young) holes.take_back(bytes);
       return header.copy.get();
     }
     if (stays_young) {
       survivor_room_ -= static_cast<ptrdiff_t>(bytes);
       outcome.kept_young += bytes;
     } else {
-      record_object_start(address_of(moved), bytes);
-      (is_from_eden ? outcome.promoted_from_eden : outcome.promoted_survivors) += bytes;
+      starts.set(moved);
+      if (is_marking_) marks.set_atomically(moved);
+      if (from == Generation::FromEden) outcome.promoted_from_eden += bytes;
+      if (from == Generation::FromSurvivor) outcome.promoted_survivors += bytes;
     }
     scan(moved, klass);
     return moved;
   }
 
-  void scan_range(const Region& region, Address from, Address to) {
-    Address at = region.is_large() ? region.large_object
-                                   : region.start() + object_start_table[from >> kCardShift] * kObjectAlignment;
-    while (at < to) {
-      auto* object = pointer_at<Object>(at);
-      Class* klass = class_at(object);
-      at += klass != nullptr ? size_of(object, klass) : kObjectAlignment;
-      if (klass == nullptr || at <= from) continue;
-      auto scan_run = [&](HeapRef* first, size_t count) {
-        HeapRef* end = std::min(first + count, pointer_at<HeapRef>(to));
-        for (HeapRef* slot = std::max(first, pointer_at<HeapRef>(from)); slot < end; slot++) defer(*slot);
-      };
-      for_each_run(object, klass, scan_run);
-      // An old Reference may itself be dead, so it must not be enqueued: it keeps its referent until a full collection.
-      if (klass->layout == Layout::Reference) scan_run(&slot_at(object, special_offsets.referent), 1);
+  Address allocate_survivor(size_t bytes) {
+    if (survivor_top_ + bytes > survivor_end_) [[unlikely]] {
+      survivor_top_ = take_region(Generation::Survivor)->start();
+      survivor_end_ = survivor_top_ + kRegionSize;
     }
+    return std::exchange(survivor_top_, survivor_top_ + bytes);
   }
 
-  Destination survivors_{Generation::Survivor, nullptr};
-  Destination old_;
+  [[gnu::noinline]] Address allocate_further_on(HoleCursor& holes, size_t bytes) {
+    // Regions whose holes are all too small must not make the pause long.
+    constexpr int kMostDisappointments = 4;
+    OldSpace::SizeClass size_class = OldSpace::size_class_of(bytes);
+    while (!holes.find_hole(bytes)) {
+      Region* next = disappointments_[size_class] < kMostDisappointments ? old_space.take_recyclable(size_class) : nullptr;
+      if (next != nullptr) {
+        claim(next);
+      } else {
+        clean_cards(*(next = take_region(Generation::Old)));
+        next->cards_scanned = being_scanned + 1;
+      }
+      Region* left = holes.region();
+      if (holes.enter(next) < kRegionSize / 32) disappointments_[size_class]++;
+      if (left != nullptr) old_space.leave(*left, size_class);
+      if (Address memory = holes.allocate(bytes)) return memory;
+    }
+    return holes.allocate(bytes);
+  }
+
+  /// Defers the slots of its dirty cards, and copies nothing. False if another worker has begun that.
+  bool try_scan_cards(Region& region) {
+    constexpr size_t kCards = kRegionSize / kCardSize, kAhead = 3, kCacheLine = 64;
+    u32 before = region.cards_scanned.load(std::memory_order_relaxed);
+    if (before - being_scanned <= 1 || !region.cards_scanned.compare_exchange_strong(before, being_scanned)) return false;
+    Address dirty[kCards];
+    size_t count = 0;
+    auto* words = reinterpret_cast<u64*>(card_table + (region.start() >> kCardShift));
+    for (size_t i = 0; i < kCards / sizeof(u64); i++) {
+      static_assert(kCleanCard == 0 && kDirtyCard == 1);
+      if (words[i] == 0) continue;
+      for (u64 bits = std::exchange(words[i], 0); bits != 0; bits &= bits - 1)
+        dirty[count++] = region.start() + (i * sizeof(u64) + std::countr_zero(bits) / 8) * kCardSize;
+    }
+    for (size_t i = 0, fetched = 0; i < count; i++) {
+      for (; fetched < std::min(count, i + kAhead); fetched++) {
+        __builtin_prefetch(&starts.word_of(dirty[fetched]));
+        for (Address line = dirty[fetched] - kCacheLine; line < dirty[fetched] + kCardSize; line += kCacheLine)
+          __builtin_prefetch(pointer_at<u8>(line));
+      }
+      scan_card(region, dirty[i]);
+    }
+    region.cards_scanned.store(being_scanned + 1, std::memory_order_release);
+    return true;
+  }
+
+  void scan_card(const Region& region, Address from) {
+    auto scan_part = [&](Object* object) {
+      const Class* klass = class_at(object);
+      // The marking will come to an unmarked object by itself, if that is alive.
+      Generation least = !is_marking_ ? Generation::Sparse : marks.has(object) ? Generation::Old : Generation::Survivor;
+      auto scan_run = [&](HeapRef* first, size_t count) {
+        HeapRef* end = std::min(first + count, pointer_at<HeapRef>(from + kCardSize));
+        for (HeapRef* slot = std::max(first, pointer_at<HeapRef>(from)); slot < end; slot++) defer(*slot, least);
+      };
+      for_each_run(object, klass, scan_run);
+      // An old Reference may itself be dead, so it must not be enqueued: it keeps its referent until a marking.
+      least = std::max(least, Generation::Sparse);
+      if (klass->layout == Layout::Reference) scan_run(&slot_at(object, special_offsets.referent), 1);
+    };
+    if (region.is_large()) return scan_part(pointer_at<Object>(region.large_object));
+    if (!starts.has(pointer_at<Object>(from))) {
+      if (Address before = starts.previous(region.start(), from)) scan_part(pointer_at<Object>(before));
+    }
+    starts.for_each(from, from + kCardSize, scan_part);
+  }
+
+  const bool is_marking_ = marking.is_active();
+  OldSpace::Cursors& old_;
+  Marker& marker_;
+  Address survivor_top_ = 0, survivor_end_ = 0;
   ptrdiff_t survivor_room_;
-  SharedWork* shared_;  // null while no other worker is copying
-  SharedWork::Slots untraced_;
+  int disappointments_[3] = {};
+  Slots* shared_;  // null while no other worker is copying
+  Slots::Items untraced_;
 };
 
 class YoungCollection {
  public:
   explicit YoungCollection(const YoungPlan& plan) : plan_(plan) {
-    if (plan.moves_everything) promotion_regions.clear();
-    promotion_regions.resize(gang_size());
     size_t count = plan.is_parallel ? gang_size() : 1;
-    for (size_t i = 0; i < count; i++)
-      workers_.emplace_back(promotion_regions[i], plan.survivor_bytes / count, count > 1 ? &shared_ : nullptr);
+    for (size_t i = 0; i < count; i++) workers_.emplace_back(i, plan.survivor_bytes / count, count > 1 ? &shared_ : nullptr);
   }
 
   YoungOutcome run(World& world) {
+    YoungOutcome outcome;
     Worker& first = workers_[0];
-    condemn();
+    outcome.has_compacted = condemn();
+    bool young_only = !plan_.visits_all_roots && !outcome.has_compacted;
+    being_scanned += 2;
+    for (const OldSpace::Cursors& cursors : old_space.cursors) {
+      for (const HoleCursor& holes : cursors) first.claim(holes.region());
+    }
     shared_.join();
-    auto work = [&](size_t number) {
+    run_in_gang(workers_.size(), [&](size_t number) {
       if (number == 0) {
-        visit_strong_roots(world, !plan_.moves_everything, [&](Object** root) {
-          if (is_condemned(*root)) *root = first.evacuate(*root);
-          return is_young(*root);
-        });
+        i64 began = os::cpu_time(os::current_cpu_clock(), true);
+        visit_roots(world, young_only, [&](Object** root, bool is_strong) { return first.trace_root(root, is_strong); });
+        outcome.root_nanos = os::cpu_time(os::current_cpu_clock(), true) - began;
       } else if (!shared_.join()) {
         return;
       }
-      for (size_t next; (next = next_old_region_++) < old_regions_.size();)
-        workers_[number].scan_cards(old_regions_[next]);
+      scan_cards(workers_[number]);
       workers_[number].drain_together();
-    };
-    workers_.size() > 1 ? run_in_gang(work) : work(0);
+    });
 
     for (size_t i = 1; i < workers_.size(); i++) first.references.take_over(workers_[i].references);
     first.references.finish();
-    visit_weak_roots(world, !plan_.moves_everything, [&](Object** root) {
+    visit_weak_roots(world, young_only, [&](Object** root) {
       if (is_condemned(*root)) *root = Worker::is_reached(*root) ? first.evacuate(*root) : nullptr;
       return is_young(*root);
     });
-    YoungOutcome outcome;
-    for (size_t i = 0; i < workers_.size(); i++) {
-      promotion_regions[i] = workers_[i].finish();
-      outcome.kept_young += workers_[i].outcome.kept_young;
-      outcome.promoted_from_eden += workers_[i].outcome.promoted_from_eden;
-      outcome.promoted_survivors += workers_[i].outcome.promoted_survivors;
+    for (Worker& worker : workers_) {
+      worker.finish();
+      outcome.kept_young += worker.outcome.kept_young;
+      outcome.promoted_from_eden += worker.outcome.promoted_from_eden;
+      outcome.promoted_survivors += worker.outcome.promoted_survivors;
     }
     for (Region* region : condemned_) settle(*region);
     return outcome;
   }
 
  private:
-  void condemn() {
+  /// Says whether any old regions are among them.
+  bool condemn() {
+    if (!marking.is_active()) condemned_ = old_space.take_sparse(plan_.compaction_nanos * std::ssize(workers_));
+    bool compacts = !condemned_.empty();
+    for (Region* region : condemned_) region->generation() = Generation::FromSparse;
     for (Region& region : pool.all()) {
-      if (!region.has_objects()) continue;
-      if (region.generation() == Generation::Old && !plan_.moves_everything) {
-        if (region.is_large() && class_at(pointer_at<Object>(region.start()))->layout == Layout::PrimitiveArray)
-          continue;
-        bool is_being_filled = std::ranges::count(promotion_regions, &region) != 0;
-        for (Region& part : run_of(region))
-          old_regions_.push_back({&part, std::min(region.top, part.end()), is_being_filled});
+      if (!region.has_objects() || region.generation() == Generation::FromSparse) continue;
+      if (is_old(region.generation())) {
+        if (region.is_large() && class_at(pointer_at<Object>(region.start()))->layout == Layout::PrimitiveArray) continue;
+        for (Region& part : run_of(region)) old_regions_.push_back(&part);
         continue;
       }
       Generation from = region.generation() == Generation::Eden ? Generation::FromEden : Generation::FromSurvivor;
       for (Region& part : run_of(region)) part.generation() = from;
       condemned_.push_back(&region);
     }
+    return compacts;
+  }
+
+  void scan_cards(Worker& worker) {
+    size_t step = 1 + old_regions_.size() / 256;
+    for (size_t first; (first = next_old_region_.fetch_add(step)) < old_regions_.size();) {
+      for (size_t i = first; i < std::min(first + step, old_regions_.size()); i++) worker.scan_and_trace_cards(*old_regions_[i]);
+    }
   }
 
   /// What stayed in place counted as young while it was traced, so the cards that lead to it are dirty.
   static void settle(Region& region) {
-    bool survives = region.is_large() ? marks.is_marked(pointer_at<Object>(region.start())) : stays_in_place(region);
-    if (!survives) return pool.give_back(region);
-    if (!region.is_large()) zero_unmarked(region);
-    marks.clear(region);
+    auto* first = pointer_at<Object>(region.start());
+    if (region.is_large() ? !starts.has(first) : !region.is_pinned()) return pool.give_back(region);
     bool stays_young = region.is_large() && region.generation() == Generation::FromEden;
     for (Region& part : run_of(region)) part.generation() = stays_young ? Generation::Survivor : Generation::Old;
+    if (stays_young) {
+      starts.word_of(region.start()) = 0;
+      return;
+    }
+    starts.for_each(region.start(), region.is_large() ? region.start() + 1 : region.end(), [&](Object* object) {
+      if (marking.is_active()) marks.set(object);
+      if (!region.is_large()) region.object_bytes += size_of(object, class_at(object));
+    });
+    if (marking.is_active()) region.marked_bytes = region.object_bytes;
+    old_space.add_bytes(region.is_large() ? region.length * kRegionSize : region.object_bytes);
   }
 
   const YoungPlan& plan_;
-  SharedWork shared_;
+  Slots shared_;
   std::deque<Worker> workers_;
-  std::vector<Region*> condemned_;
-  std::vector<OldRegion> old_regions_;
+  std::vector<Region*> condemned_, old_regions_;
   std::atomic<size_t> next_old_region_ = 0;
 };
 

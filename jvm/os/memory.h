@@ -29,5 +29,12 @@ void discard(Address start, size_t bytes);
 
 /// The machine's memory, or the container's limit if that is lower.
 u64 available_memory();
+/// What the process has that counts against that, and that the system cannot take back.
+size_t private_memory();
+/// What it has in memory now, with the pages of files, and the most that it has had.
+size_t resident_memory();
+size_t peak_resident_memory();
+/// The part of a committed range that is in memory.
+size_t resident_within(Address start, size_t bytes);
 
 }  // namespace carafe::os

@@ -6,66 +6,9 @@
 #include "runtime/initialization.h"
 #include "runtime/java_calls.h"
 #include "runtime/known.h"
-#include "runtime/monitors.h"
-#include "runtime/safepoint.h"
 
 namespace carafe {
 namespace {
-
-/// Changes whenever a collection has left references pending.
-std::atomic<u32> reference_signal;
-
-class StoppedWorld final : public heap::World {
- public:
-  explicit StoppedWorld(Thread& thread) : stop_(thread) {}
-
-  heap::Collection collect(heap::Collection kind) {
-    for (Thread* thread : stop_.threads()) thread->buffer = {};
-    deflate_monitors();
-    kind = heap::collect(kind, *this);
-    if (heap::pending_references() != nullptr) {
-      reference_signal++;
-      os::wake_all(reference_signal);
-    }
-    return kind;
-  }
-
-  void visit_roots(RootVisitor& visitor, bool young_only) override {
-    for (Thread* thread : stop_.threads()) {
-      for (Object** slot : {&thread->pending_exception, &thread->platform_thread, &thread->current_thread,
-                            &thread->scoped_value_cache}) {
-        visitor.visit_nullable(slot);
-      }
-      thread->handles.visit(visitor);
-      for (Frame frame(thread->last_frame); !frame.is_end(); frame = frame.caller())
-        frame.code()->visit_references(frame, visitor);
-    }
-    ClassGroup::for_each([&](ClassGroup& group) { group.roots.visit(visitor, young_only); });
-    code_roots().visit(visitor, young_only);
-    strong_roots().visit(visitor, young_only);
-    visit_monitors(visitor);
-  }
-
-  void visit_weak_roots(RootVisitor& visitor, bool young_only) override { weak_roots().visit(visitor, young_only); }
-
- private:
-  StopTheWorld stop_;
-};
-
-Address allocate_by_collecting(Thread& thread, size_t bytes) {
-  if (bytes > heap::max_bytes()) return 0;
-  u64 collections = heap::collection_count();
-  StoppedWorld world(thread);
-  // Another thread may have collected while this one waited its turn.
-  Address memory = collections != heap::collection_count() ? heap::allocate(thread.buffer, bytes) : 0;
-  for (auto kind = heap::Collection::Young; memory == 0;) {
-    kind = world.collect(kind);
-    memory = heap::allocate(thread.buffer, bytes, true);
-    if (kind == heap::Collection::LastResort) break;
-    kind = kind == heap::Collection::Young ? heap::Collection::Full : heap::Collection::LastResort;
-  }
-  return memory;
-}
 
 Object* try_allocate(Thread& thread, Class* klass, size_t bytes) {
   DCHECK(thread.safepoints_forbidden == 0);
@@ -154,18 +97,6 @@ Result<Object*> clone_object(Thread& thread, Handle<> original) {
   Handle<> finalizable = thread.handle(copy);
   TRY(call_method(thread, known::register_finalizer, {finalizable}));
   return finalizable.get();
-}
-
-void collect_garbage(Thread& thread, heap::Collection kind) { StoppedWorld(thread).collect(kind); }
-
-void request_marking() {}
-
-void wait_for_pending_references(Thread& thread) {
-  while (heap::pending_references() == nullptr) {
-    u32 seen = reference_signal;
-    SafeScope safe(thread);
-    os::wait_on(reference_signal, seen);
-  }
 }
 
 }  // namespace carafe

@@ -26,6 +26,8 @@ Object* allocate_without_collecting(Thread& thread, size_t bytes);
 /// `Object.clone`, with its check and the registering of a finalizer.
 Result<Object*> clone_object(Thread& thread, Handle<> original);
 
+/// Zeroed memory, after as many collections as that takes; 0 if they do not help.
+Address allocate_by_collecting(Thread& thread, size_t bytes);
 void collect_garbage(Thread& thread, heap::Collection kind);
 /// What `System.gc` does.
 void collect_on_request(Thread& thread);

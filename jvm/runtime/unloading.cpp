@@ -86,7 +86,9 @@ void unload_classes() {
 u64 unloaded_class_count() { return unloaded_count; }
 
 void note_growth_of_metadata() {
-  if (metadata_and_code() > threshold) request_marking();
+  if (metadata_and_code() <= threshold) return;
+  threshold = SIZE_MAX;
+  request_marking();
 }
 
 Result<void> make_room_for_metadata(Thread& thread, size_t bytes) {

@@ -1,25 +1,31 @@
 #include "os/memory.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cinttypes>
 #include <cstdio>
+#include <vector>
+
+#include "os/posix/cgroups.h"
 
 namespace carafe::os {
 namespace {
 
 constexpr int kAnonymous = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
 
-u64 limit_in(const char* path) {
-  u64 limit = UINT64_MAX;
-  if (FILE* file = std::fopen(path, "re")) {
-    // cgroup v2 writes "max" for no limit, which leaves the value as it is.
-    (void)!std::fscanf(file, "%" SCNu64, &limit);
+struct Resident {
+  size_t all = 0, of_files = 0;
+};
+
+Resident read_resident() {
+  Resident pages;
+  if (FILE* file = std::fopen("/proc/self/statm", "re")) {
+    (void)!std::fscanf(file, "%*u %zu %zu", &pages.all, &pages.of_files);
     std::fclose(file);
   }
-  return limit;
+  return {pages.all * kPageSize, pages.of_files * kPageSize};
 }
 
 }  // namespace
@@ -51,8 +57,26 @@ void discard(Address start, size_t bytes) { madvise(pointer_at<void>(start), byt
 
 u64 available_memory() {
   u64 physical = static_cast<u64>(sysconf(_SC_PHYS_PAGES)) * static_cast<u64>(sysconf(_SC_PAGESIZE));
-  return std::min(
-      {physical, limit_in("/sys/fs/cgroup/memory.max"), limit_in("/sys/fs/cgroup/memory/memory.limit_in_bytes")});
+  return std::min(physical, own_group_limits().memory);
+}
+
+size_t private_memory() {
+  Resident resident = read_resident();
+  return resident.all - resident.of_files;
+}
+
+size_t resident_memory() { return read_resident().all; }
+
+size_t peak_resident_memory() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return usage.ru_maxrss * KB;
+}
+
+size_t resident_within(Address start, size_t bytes) {
+  std::vector<u8> pages(align_up(bytes, kPageSize) / kPageSize);
+  if (mincore(pointer_at<void>(start), bytes, pages.data()) != 0) return 0;
+  return std::ranges::count_if(pages, [](u8 state) { return (state & 1) != 0; }) * kPageSize;
 }
 
 }  // namespace carafe::os

@@ -14,6 +14,7 @@
 
 #include "base/check.h"
 #include "os/memory.h"
+#include "os/posix/cgroups.h"
 
 namespace carafe::os {
 namespace {
@@ -84,8 +85,8 @@ void yield() { sched_yield(); }
 
 u32 processor_count() {
   cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-  return sysconf(_SC_NPROCESSORS_ONLN);
+  u32 count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
+  return std::min(count, own_group_limits().processors);
 }
 
 CpuClock current_cpu_clock() {

@@ -2,9 +2,13 @@
 
 #include <algorithm>
 #include <atomic>
+#include <vector>
 
 #include "base/check.h"
 #include "os/windows/support.h"
+
+// It needs windows.h first.
+#include <psapi.h>
 
 namespace carafe::os {
 namespace {
@@ -41,6 +45,12 @@ struct UnwindData {
   u8 version = 1, prologue_bytes = 4, code_count = 2, frame_register = kRbp;
   u8 codes[2][2] = {{4, kSetFrameRegister}, {1, kPushRegister | kRbp << 4}};
 };
+
+PROCESS_MEMORY_COUNTERS memory_counters() {
+  PROCESS_MEMORY_COUNTERS counters = {};
+  K32GetProcessMemoryInfo(GetCurrentProcess(), &counters, sizeof counters);
+  return counters;
+}
 
 }  // namespace
 
@@ -92,6 +102,18 @@ u64 available_memory() {
   if ((limits & JOB_OBJECT_LIMIT_JOB_MEMORY) != 0) bytes = std::min<u64>(bytes, job.JobMemoryLimit);
   if ((limits & JOB_OBJECT_LIMIT_PROCESS_MEMORY) != 0) bytes = std::min<u64>(bytes, job.ProcessMemoryLimit);
   return bytes;
+}
+
+// A job's limit is on committed memory, which this field counts.
+size_t private_memory() { return memory_counters().PagefileUsage; }
+size_t resident_memory() { return memory_counters().WorkingSetSize; }
+size_t peak_resident_memory() { return memory_counters().PeakWorkingSetSize; }
+
+size_t resident_within(Address start, size_t bytes) {
+  std::vector<PSAPI_WORKING_SET_EX_INFORMATION> pages(align_up(bytes, kPageSize) / kPageSize);
+  for (size_t i = 0; i < pages.size(); i++) pages[i].VirtualAddress = pointer_at<void>(start + i * kPageSize);
+  if (K32QueryWorkingSetEx(GetCurrentProcess(), pages.data(), pages.size() * sizeof pages[0]) == 0) return 0;
+  return std::ranges::count_if(pages, [](const auto& page) { return (page.VirtualAttributes.Flags & 1) != 0; }) * kPageSize;
 }
 
 }  // namespace carafe::os

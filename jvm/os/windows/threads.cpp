@@ -78,7 +78,19 @@ u32 processor_count() {
   DWORD_PTR allowed = 0, all = 0;
   GetProcessAffinityMask(GetCurrentProcess(), &allowed, &all);
   // Both masks are zero for a process that spans processor groups.
-  return allowed != 0 ? std::popcount(allowed) : GetActiveProcessorCount(ALL_PROCESSOR_GROUPS);
+  u32 machine = GetActiveProcessorCount(ALL_PROCESSOR_GROUPS);
+  u32 count = allowed != 0 ? std::popcount(allowed) : machine;
+
+  // JOBOBJECT_CPU_RATE_CONTROL_INFORMATION, whose rates are in 10,000ths of the whole machine.
+  struct {
+    DWORD flags, rate;
+  } job = {};
+  constexpr DWORD kEnabled = 0x1, kHardCap = 0x4, kMinAndMax = 0x10, kWhole = 10'000;
+  constexpr auto kRateControl = static_cast<JOBOBJECTINFOCLASS>(15);
+  QueryInformationJobObject(nullptr, kRateControl, &job, sizeof job, nullptr);
+  DWORD rate = (job.flags & kMinAndMax) != 0 ? HIWORD(job.rate) : (job.flags & kHardCap) != 0 ? job.rate : 0;
+  if ((job.flags & kEnabled) == 0 || rate == 0) return count;
+  return std::min<u32>(count, (rate * machine + kWhole - 1) / kWhole);
 }
 
 CpuClock current_cpu_clock() { return CpuClock{GetCurrentThreadId()}; }

@@ -125,6 +125,40 @@ TEST(Collection, KeepsARandomGraphWholeAndPinnedObjectsInPlace) {
   }
 }
 
+/// With no background thread, and under stress, the pauses do all the marking, and every old region is emptied.
+TEST(Collection, KeepsARandomGraphWholeThroughMarkingsAndCompaction) {
+  Mutator mutator(4);
+  flags.verify_heap = true;
+  u32 markings = heap::markings_ended();
+  for (int round = 0; round < 40 && !HasFailure(); round++) {
+    for (int i = 0; i < 1000; i++) mutator.step();
+    if (round % 4 == 0) heap::request_marking(round % 8 == 0);
+    Object* pinned = mutator.roots[round];
+    heap::pin(pinned);
+    flags.stress_gc = round % 4 != 1;
+    mutator.collect(heap::Collection::Young);
+    flags.stress_gc = false;
+    EXPECT_EQ(mutator.roots[round], pinned);
+    heap::unpin(pinned);
+    EXPECT_GT(mutator.check(), 200U);
+  }
+  EXPECT_GE(heap::markings_ended() - markings, 5U);
+}
+
+TEST(Verification, FindsAMissingCardMark) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  Mutator mutator(5);
+  flags.verify_heap = true;
+  mutator.roots[0] = mutator.make(1);
+  mutator.collect(heap::Collection::Full);
+  auto break_and_collect = [&] {
+    HeapRef young = HeapRef::to(mutator.make(1));
+    static_cast<ObjectArray*>(mutator.roots[0])->elements()[0] = young;
+    mutator.collect(heap::Collection::Young);
+  };
+  EXPECT_DEATH(break_and_collect(), "a clean card with a reference to a young object");
+}
+
 TEST(Collection, ClearsAWeakRootOnlyWhenNothingElseReachesItsObject) {
   for (auto kind : {heap::Collection::Young, heap::Collection::Full}) {
     Mutator mutator(2);
