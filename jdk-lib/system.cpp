@@ -7,10 +7,10 @@
 #include "jdk-lib/support.h"
 #include "os/libraries.h"
 #include "os/system.h"
+#include "runtime/footprint.h"
 #include "runtime/hooks.h"
 #include "runtime/observer.h"
 #include "runtime/safepoint.h"
-#include "runtime/footprint.h"
 
 namespace carafe::jdk {
 namespace {

@@ -8,13 +8,13 @@
 #include "jdk-lib/library.h"
 #include "native/jni_support.h"
 #include "native/native_methods.h"
+#include "runtime/footprint.h"
 #include "runtime/hooks.h"
 #include "runtime/java_threads.h"
 #include "runtime/observer.h"
 #include "runtime/safepoint.h"
 #include "runtime/strings.h"
 #include "serviceability/agents.h"
-#include "runtime/footprint.h"
 
 namespace carafe {
 namespace {

@@ -16,7 +16,8 @@ class Bitmap {
   static u64 bit_of(Address address) { return u64{1} << (address / kObjectAlignment % 64); }
 
   bool has(const Object* object) const {
-    return (std::atomic_ref(word_of(address_of(object))).load(std::memory_order_relaxed) & bit_of(address_of(object))) != 0;
+    return (std::atomic_ref(word_of(address_of(object))).load(std::memory_order_relaxed) &
+            bit_of(address_of(object))) != 0;
   }
   void set(const Object* object) const { word_of(address_of(object)) |= bit_of(address_of(object)); }
   /// False if it was set already.

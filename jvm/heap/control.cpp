@@ -55,10 +55,12 @@ class Control {
     while (pool.trim(regions_for(state.sizing.room()))) continue;
 
     last_pause_end_ = os::monotonic_time();
-    totals = {totals.collection_nanos + last_pause_end_ - began, std::max(totals.most_before_collection, before), occupied_bytes()};
+    totals = {totals.collection_nanos + last_pause_end_ - began, std::max(totals.most_before_collection, before),
+              occupied_bytes()};
     if (flags.print_gc) {
-      std::printf("[gc] GC(%zu) Pause %s %zuM->%zuM(%zuM) %.3fms\n", static_cast<size_t>(collections), name, before / MB,
-                  occupied_bytes() / MB, pool.resident() * kRegionSize / MB, static_cast<double>(last_pause_end_ - began) / 1e6);
+      std::printf("[gc] GC(%zu) Pause %s %zuM->%zuM(%zuM) %.3fms\n", static_cast<size_t>(collections), name,
+                  before / MB, occupied_bytes() / MB, pool.resident() * kRegionSize / MB,
+                  static_cast<double>(last_pause_end_ - began) / 1e6);
       std::fflush(stdout);
     }
     collections++;
@@ -76,7 +78,8 @@ class Control {
         continue;
       }
       i64 now = os::monotonic_time(), wake = os::kForever;
-      if (has_run_since_idle_ && !has_work_for_pauses() && now >= (wake = last_pause_end_ + idle_delay())) become_idle();
+      if (has_run_since_idle_ && !has_work_for_pauses() && now >= (wake = last_pause_end_ + idle_delay()))
+        become_idle();
       // The program's own allocation usually brings the next pause sooner.
       if (has_work_for_pauses() && now >= (wake = last_pause_end_ + 2 * pause_target_nanos())) return;
       if (now >= next_trim_) {
@@ -104,15 +107,19 @@ class Control {
   bool is_cycle_due() const {
     if (marking.is_active()) return false;
     if (flags.stress_gc && collections % kStressPeriod == 0) return true;
-    return (is_marking_wanted() && !old_space.has_sparse()) || old_space.bytes() + last_promoted_ > state.sizing.trigger();
+    return (is_marking_wanted() && !old_space.has_sparse()) ||
+           old_space.bytes() + last_promoted_ > state.sizing.trigger();
   }
 
   /// Bytes that promotion is expected to put into holes before the next marking ends.
-  size_t reserve() const { return is_idle_ ? 0 : state.sizing.goal() - std::min(state.sizing.goal(), old_space.bytes()); }
+  size_t reserve() const {
+    return is_idle_ ? 0 : state.sizing.goal() - std::min(state.sizing.goal(), old_space.bytes());
+  }
 
   void start_marking() {
     constexpr size_t kAlwaysMoved = 8 * MB;
-    old_space.choose_sparse(reserve(), flags.stress_gc || follow_ups_ > 0 ? SIZE_MAX : std::max(kAlwaysMoved, old_space.bytes() / 8));
+    old_space.choose_sparse(
+        reserve(), flags.stress_gc || follow_ups_ > 0 ? SIZE_MAX : std::max(kAlwaysMoved, old_space.bytes() / 8));
     marking.start(state.sizing.is_tight());
     markings_begun++;
     is_drained_ = false;
@@ -142,7 +149,8 @@ class Control {
   }
 
   bool try_to_finish(World& world, i64 began) {
-    bool is_overdue = old_space.bytes() > state.sizing.overdue() || (flags.stress_gc && collections % kStressPeriod > 1);
+    bool is_overdue =
+        old_space.bytes() > state.sizing.overdue() || (flags.stress_gc && collections % kStressPeriod > 1);
     if (!std::exchange(is_drained_, false) && !is_overdue) return false;
     check(world, "before the end of a marking");
     i64 now = os::monotonic_time();
@@ -150,7 +158,8 @@ class Control {
     if (!marking.finish(world, deadline)) return false;
     size_t before = old_space.bytes();
     old_space.sweep();
-    state.sizing.note_marking(marking.traced_bytes(), before - std::min(before, bytes_at_start_), before - std::min(before, old_space.bytes()));
+    state.sizing.note_marking(marking.traced_bytes(), before - std::min(before, bytes_at_start_),
+                              before - std::min(before, old_space.bytes()));
     marking_nanos_ = now - marking_began_;
     end_marking();
     // Sparse regions are chosen by what the marking before found, so a heap that has just shrunk takes another.

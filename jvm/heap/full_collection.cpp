@@ -33,7 +33,9 @@ class Compaction {
   }
 
  private:
-  static u32 live_before(Address address) { return std::popcount(marks.word_of(address) & (Bitmap::bit_of(address) - 1)); }
+  static u32 live_before(Address address) {
+    return std::popcount(marks.word_of(address) & (Bitmap::bit_of(address) - 1));
+  }
   static u32& destination_entry(Address address) { return destination_table[address / Bitmap::kBytesPerWord]; }
 
   static Object* destination_of(Object* object) {
@@ -68,7 +70,8 @@ class Compaction {
         group_bytes += bytes;
       });
       if (group_bytes == 0) continue;
-      if (target_ == nullptr || target_->object_bytes + group_bytes > kRegionSize) target_ = pool.take_lowest(Generation::Old);
+      if (target_ == nullptr || target_->object_bytes + group_bytes > kRegionSize)
+        target_ = pool.take_lowest(Generation::Old);
       send(starts.next(word, source.end()), target_->start() + target_->object_bytes);
       target_->object_bytes += group_bytes;
     }

@@ -46,7 +46,8 @@ Address allocate_large(size_t bytes, bool collected) {
     for (Region& part : std::span(first, count)) part.large_object = first->start();
   }
   for (Region& part : run_of(*first)) {
-    if (part.is_dirty) std::memset(pointer_at<void>(part.start()), 0, std::min(kRegionSize, first->start() + bytes - part.start()));
+    if (part.is_dirty)
+      std::memset(pointer_at<void>(part.start()), 0, std::min(kRegionSize, first->start() + bytes - part.start()));
     clean_cards(part);
   }
   return first->start();
@@ -101,7 +102,8 @@ void unpin(Object* object) { region_of(object).pins--; }
 size_t max_bytes() { return state.limit * kRegionSize; }
 size_t committed_bytes() {
   std::lock_guard lock(state.mutex);
-  size_t wanted = std::max(regions_for(flags.initial_heap_size), pool.used() - state.eden_used + state.sizing.eden_regions());
+  size_t wanted =
+      std::max(regions_for(flags.initial_heap_size), pool.used() - state.eden_used + state.sizing.eden_regions());
   return std::min(std::max(pool.resident(), wanted), state.limit) * kRegionSize;
 }
 

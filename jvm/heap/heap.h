@@ -18,7 +18,8 @@ struct AllocationBuffer {
 
 class World {
  public:
-  /// Each slot exactly once, but for those of class groups and `code_roots`. With `young_only`, slots whose last visit returned false may be skipped.
+  /// Each slot exactly once, but for those of class groups and `code_roots`. With `young_only`, slots whose last visit
+  /// returned false may be skipped.
   virtual void visit_roots(RootVisitor& visitor, bool young_only) = 0;
   virtual void visit_weak_roots(RootVisitor& visitor, bool young_only) = 0;
   /// As a marking is about to end: visits what the code on the stacks needs, and changes nothing.

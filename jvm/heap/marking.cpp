@@ -48,7 +48,8 @@ inline void Marker::scan(Item item) {
     return;
   }
   for_each_slot(object, klass, [&](const HeapRef& slot) { trace(slot); });
-  if (klass->layout != Layout::Reference) [[likely]] return;
+  if (klass->layout != Layout::Reference) [[likely]]
+    return;
   const HeapRef& referent = slot_at(object, special_offsets.referent);
   if (!references.discover(object, klass->strength)) return trace(referent);
   if (Object* target = load(referent); generation_of(target) == Generation::Sparse) remember(referent, target);

@@ -34,7 +34,8 @@ class alignas(64) Marker : Pinned {
   }
   /// An instance keeps its class.
   [[gnu::always_inline]] void mark_keeper(const Class* klass) {
-    if (klass->keeper != nullptr) [[unlikely]] mark(__atomic_load_n(klass->keeper.get(), __ATOMIC_RELAXED));
+    if (klass->keeper != nullptr) [[unlikely]]
+      mark(__atomic_load_n(klass->keeper.get(), __ATOMIC_RELAXED));
   }
   /// The slot is in an old object, and refers to a sparse region.
   void remember(const HeapRef& slot, const Object* object);
@@ -47,7 +48,8 @@ class alignas(64) Marker : Pinned {
     Object* object = load(slot);
     Generation generation = generation_of(object);
     if (!is_old(generation)) return;
-    if (generation == Generation::Sparse) [[unlikely]] remember(slot, object);
+    if (generation == Generation::Sparse) [[unlikely]]
+      remember(slot, object);
     mark_old(object);
   }
   static void drain();

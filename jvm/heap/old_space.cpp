@@ -120,7 +120,8 @@ void OldSpace::remember(std::vector<Remembered>& buffer) {
 
 bool OldSpace::is_remembered(const Region& region, const void* slot) const {
   auto found = cards_.find(region.index());
-  return found != cards_.end() && std::ranges::find(found->second, address_of(slot) >> kCardShift) != found->second.end();
+  return found != cards_.end() &&
+         std::ranges::find(found->second, address_of(slot) >> kCardShift) != found->second.end();
 }
 
 std::vector<Region*> OldSpace::take_sparse(i64 nanos) {
@@ -172,7 +173,8 @@ void OldSpace::take_stock() {
   for (Region& region : pool.all()) {
     if (!is_old(region.generation())) continue;
     bytes += region.is_large() ? kRegionSize : region.object_bytes;
-    if (region.generation() == Generation::Old && !region.is_large() && is_recyclable(&region)) recyclable_.push_back(&region);
+    if (region.generation() == Generation::Old && !region.is_large() && is_recyclable(&region))
+      recyclable_.push_back(&region);
   }
   bytes_ = bytes;
   std::ranges::sort(recyclable_, {}, &Region::object_bytes);

@@ -1,7 +1,8 @@
 // The old generation. Private to this folder.
 //
 // Promotion fills the holes that dead objects have left, so most old objects never move. Regions that stay sparse are
-// chosen as a marking starts. That notes the cards that refer to them, and young collections then empty a few at a time.
+// chosen as a marking starts. That notes the cards that refer to them, and young collections then empty a few at a
+// time.
 #pragma once
 
 #include <array>
@@ -18,7 +19,8 @@ class HoleCursor {
  public:
   /// 0 if the current hole is too small.
   Address allocate(size_t bytes) {
-    if (top_ + bytes > end_) [[unlikely]] return 0;
+    if (top_ + bytes > end_) [[unlikely]]
+      return 0;
     added_ += bytes;
     return std::exchange(top_, top_ + bytes);
   }
@@ -90,9 +92,9 @@ class OldSpace {
 
   std::atomic<size_t> bytes_ = 0;
   Mutex mutex_;
-  std::vector<Region*> recyclable_;  // the fullest last
-  std::vector<Region*> skipped_;  // with small holes only
-  std::vector<Region*> sparse_;      // the emptiest last
+  std::vector<Region*> recyclable_;                  // the fullest last
+  std::vector<Region*> skipped_;                     // with small holes only
+  std::vector<Region*> sparse_;                      // the emptiest last
   std::unordered_map<u32, std::vector<u32>> cards_;  // by sparse region
 };
 

@@ -19,7 +19,9 @@ Address reserve_highest(size_t bytes) {
   return 0;
 }
 
-bool is_spare(const Region& region) { return region.generation() == Generation::Free && (region.is_dirty || region.has_pages); }
+bool is_spare(const Region& region) {
+  return region.generation() == Generation::Free && (region.is_dirty || region.has_pages);
+}
 
 /// Returns how many others have got theirs too.
 size_t give_pages(size_t region, size_t first) {
@@ -44,8 +46,7 @@ bool RegionPool::reserve(size_t wanted_bytes) {
   card_table = make_side_table<u8>(kCardSize, os::reserve_low);
   region_table = make_side_table<Region>(kRegionSize);
   generation_table = make_side_table<Generation>(kRegionSize);
-  if (card_table == nullptr || region_table == nullptr || generation_table == nullptr)
-    return false;
+  if (card_table == nullptr || region_table == nullptr || generation_table == nullptr) return false;
 
   for (size_t bytes = align_up(std::min(wanted_bytes, kAddressLimit), os::kHugePageSize); bytes >= 16 * MB;
        bytes = align_down(bytes - bytes / 64, os::kHugePageSize)) {

@@ -49,10 +49,10 @@ struct Region {
   bool has_pages;  // came with a huge page
 
   // Of an old region that is not part of a large object.
-  bool is_popular;                // too many references lead to it for it to be emptied
-  u32 object_bytes;               // what the last marking found, and what has been promoted since
-  std::atomic<u32> marked_bytes;  // the same for the marking under way
-  u32 fullest;                    // `object_bytes` when promotion last found no more room in it
+  bool is_popular;                 // too many references lead to it for it to be emptied
+  u32 object_bytes;                // what the last marking found, and what has been promoted since
+  std::atomic<u32> marked_bytes;   // the same for the marking under way
+  u32 fullest;                     // `object_bytes` when promotion last found no more room in it
   std::atomic<u32> cards_scanned;  // see young_collection.cpp
 };
 
@@ -117,15 +117,14 @@ class RegionPool {
 inline RegionPool pool;
 
 /// A region with the rest of its large object, if it starts one.
-inline std::span<Region> run_of(Region& region) {
-  return {&region, region.is_large() ? region.length : 1};
-}
+inline std::span<Region> run_of(Region& region) { return {&region, region.is_large() ? region.length : 1}; }
 
 /// Zeroes a side table, and gives its memory back.
 template <class T>
 void discard_side_table(T* table, size_t covered) {
   Address first = align_down(address_of(table + (pool.all().data()->start() / covered)), os::kPageSize);
-  Address end = align_up(address_of(table + ((pool.all().data() + pool.committed())->start() / covered)), os::kPageSize);
+  Address end =
+      align_up(address_of(table + ((pool.all().data() + pool.committed())->start() / covered)), os::kPageSize);
   if (first != end) os::discard(first, end - first);
 }
 

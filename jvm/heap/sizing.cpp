@@ -32,7 +32,8 @@ YoungPlan Sizing::plan_young() const {
   // Where nearly all that survives one collection survives the next, keeping it young only copies it twice. A little
   // stays all the same, to tell when that changes.
   return {.survivor_bytes = survivors_last_ ? kSample : eden_ * kRegionSize / 4,
-          .is_parallel = last_.kept_young + last_.promoted_from_eden > kWorthHelp || nanos_per_region_ * static_cast<double>(eden_) > 500'000,
+          .is_parallel = last_.kept_young + last_.promoted_from_eden > kWorthHelp ||
+                         nanos_per_region_ * static_cast<double>(eden_) > 500'000,
           .visits_all_roots = false,
           .compaction_nanos = pause_target_nanos() / 2};
 }
@@ -50,12 +51,14 @@ void Sizing::note_young(const YoungOutcome& outcome, const YoungCost& cost) {
   if (time_share_ < kShrinkBelow) eden_ -= eden_ / 4;
   // A smaller eden would not make the roots take less time.
   if (!outcome.has_compacted) {
-    double sample = static_cast<double>(cost.processor_nanos - outcome.root_nanos) / static_cast<double>(cost.eden_regions);
+    double sample =
+        static_cast<double>(cost.processor_nanos - outcome.root_nanos) / static_cast<double>(cost.eden_regions);
     nanos_per_region_ = (nanos_per_region_ + sample) / 2;
   }
   auto within_pause = static_cast<size_t>(static_cast<double>(pause_target_nanos()) / std::max(nanos_per_region_, 1.0));
   size_t old_regions = regions_for(old_space.bytes());
-  size_t in_proportion = std::max({kEdenPerWorker * std::max<size_t>(gang_size(), 2), old_regions / 2, regions_for(flags.initial_heap_size) / 4});
+  size_t in_proportion = std::max(
+      {kEdenPerWorker * std::max<size_t>(gang_size(), 2), old_regions / 2, regions_for(flags.initial_heap_size) / 4});
   size_t within_room = (regions_for(room_) - std::min(regions_for(room_), old_regions)) / 4;
   eden_ = std::max(kSmallestEden, std::min({eden_, within_pause, in_proportion, within_room, kLargestEden}));
 }
@@ -73,7 +76,8 @@ void Sizing::note_marking(size_t live, size_t promoted, size_t freed) {
 
 void Sizing::set_goal() {
   size_t free = room_ - std::min(room_, live_);
-  size_t wanted = std::max<size_t>(headroom_, flags.initial_heap_size - std::min<size_t>(flags.initial_heap_size, live_));
+  size_t wanted =
+      std::max<size_t>(headroom_, flags.initial_heap_size - std::min<size_t>(flags.initial_heap_size, live_));
   size_t headroom = std::max(std::min(wanted, free / 2), live_ / 32);
   goal_ = live_ + headroom;
   trigger_ = goal_ - std::clamp(lead_, headroom / 8, headroom * 3 / 4);

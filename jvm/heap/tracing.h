@@ -53,7 +53,8 @@ class ReferenceProcessor {
   template <class Condition>
   void forget_reached(Condition must_stop) {
     for (auto list : kLists) {
-      std::erase_if(this->*list, [&](HeapRef each) { return !must_stop() && tracer_.is_reached(referent_of(each.get())); });
+      std::erase_if(this->*list,
+                    [&](HeapRef each) { return !must_stop() && tracer_.is_reached(referent_of(each.get())); });
     }
   }
 
@@ -108,7 +109,8 @@ class ReferenceProcessor {
   bool clears_soft_ = false;
   bool is_reviving_ = false;
   List weak_, final_, phantom_;
-  static constexpr List ReferenceProcessor::*kLists[] = {&ReferenceProcessor::weak_, &ReferenceProcessor::final_, &ReferenceProcessor::phantom_};
+  static constexpr List ReferenceProcessor::*kLists[] = {&ReferenceProcessor::weak_, &ReferenceProcessor::final_,
+                                                         &ReferenceProcessor::phantom_};
 };
 
 /// Makes a RootVisitor of a function.

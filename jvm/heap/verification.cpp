@@ -35,7 +35,8 @@ class Verification {
   void check_target(const void* slot, Object* object) {
     require(address_of(object) < kAddressLimit && address_of(object) % kObjectAlignment == 0, slot, "a wild reference");
     Generation generation = generation_of(object);
-    require(generation != Generation::Free && generation < Generation::FromSparse, slot, "a reference to a free region");
+    require(generation != Generation::Free && generation < Generation::FromSparse, slot,
+            "a reference to a free region");
     if (is_old(generation)) return require(starts.has(object), slot, "a reference to a hole");
     if (seen_.insert(object).second) young_.push_back(object);
   }
@@ -55,11 +56,12 @@ class Verification {
     const Class* klass = class_at(object);
     auto [first, end] = low_memory::extent();
     require(address_of(klass) >= first && address_of(klass) < end && address_of(klass) % kObjectAlignment == 0 &&
-                klass->layout < Layout::Primitive, object, "an object without a class");
+                klass->layout < Layout::Primitive,
+            object, "an object without a class");
     if (klass->keeper != nullptr) check_target(object, *klass->keeper);
     size_t bytes = size_of(object, klass);
-    require(bytes >= Object::kHeaderSize && address_of(object) + bytes <= run_of(region_of(object)).back().end(), object,
-            "an object that does not fit its region");
+    require(bytes >= Object::kHeaderSize && address_of(object) + bytes <= run_of(region_of(object)).back().end(),
+            object, "an object that does not fit its region");
     for_each_slot(object, klass, [&](const HeapRef& slot) { check_slot(slot); });
     if (klass->layout == Layout::Reference) check_slot(slot_at(object, special_offsets.referent));
     return bytes;

@@ -208,7 +208,8 @@ class alignas(64) Worker {
     constexpr int kMostDisappointments = 4;
     OldSpace::SizeClass size_class = OldSpace::size_class_of(bytes);
     while (!holes.find_hole(bytes)) {
-      Region* next = disappointments_[size_class] < kMostDisappointments ? old_space.take_recyclable(size_class) : nullptr;
+      Region* next =
+          disappointments_[size_class] < kMostDisappointments ? old_space.take_recyclable(size_class) : nullptr;
       if (next != nullptr) {
         claim(next);
       } else {
@@ -227,7 +228,8 @@ class alignas(64) Worker {
   bool try_scan_cards(Region& region) {
     constexpr size_t kCards = kRegionSize / kCardSize, kAhead = 3, kCacheLine = 64;
     u32 before = region.cards_scanned.load(std::memory_order_relaxed);
-    if (before - being_scanned <= 1 || !region.cards_scanned.compare_exchange_strong(before, being_scanned)) return false;
+    if (before - being_scanned <= 1 || !region.cards_scanned.compare_exchange_strong(before, being_scanned))
+      return false;
     Address dirty[kCards];
     size_t count = 0;
     auto* words = reinterpret_cast<u64*>(card_table + (region.start() >> kCardShift));
@@ -284,7 +286,8 @@ class YoungCollection {
  public:
   explicit YoungCollection(const YoungPlan& plan) : plan_(plan) {
     size_t count = plan.is_parallel ? gang_size() : 1;
-    for (size_t i = 0; i < count; i++) workers_.emplace_back(i, plan.survivor_bytes / count, count > 1 ? &shared_ : nullptr);
+    for (size_t i = 0; i < count; i++)
+      workers_.emplace_back(i, plan.survivor_bytes / count, count > 1 ? &shared_ : nullptr);
   }
 
   YoungOutcome run(World& world) {
@@ -300,7 +303,8 @@ class YoungCollection {
     run_in_gang(workers_.size(), [&](size_t number) {
       if (number == 0) {
         i64 began = os::cpu_time(os::current_cpu_clock(), true);
-        visit_roots(world, young_only, [&](Object** root, bool is_strong) { return first.trace_root(root, is_strong); });
+        visit_roots(world, young_only,
+                    [&](Object** root, bool is_strong) { return first.trace_root(root, is_strong); });
         outcome.root_nanos = os::cpu_time(os::current_cpu_clock(), true) - began;
       } else if (!shared_.join()) {
         return;
@@ -334,7 +338,8 @@ class YoungCollection {
     for (Region& region : pool.all()) {
       if (!region.has_objects() || region.generation() == Generation::FromSparse) continue;
       if (is_old(region.generation())) {
-        if (region.is_large() && class_at(pointer_at<Object>(region.start()))->layout == Layout::PrimitiveArray) continue;
+        if (region.is_large() && class_at(pointer_at<Object>(region.start()))->layout == Layout::PrimitiveArray)
+          continue;
         for (Region& part : run_of(region)) old_regions_.push_back(&part);
         continue;
       }
@@ -348,7 +353,8 @@ class YoungCollection {
   void scan_cards(Worker& worker) {
     size_t step = 1 + old_regions_.size() / 256;
     for (size_t first; (first = next_old_region_.fetch_add(step)) < old_regions_.size();) {
-      for (size_t i = first; i < std::min(first + step, old_regions_.size()); i++) worker.scan_and_trace_cards(*old_regions_[i]);
+      for (size_t i = first; i < std::min(first + step, old_regions_.size()); i++)
+        worker.scan_and_trace_cards(*old_regions_[i]);
     }
   }
 

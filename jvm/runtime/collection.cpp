@@ -48,7 +48,8 @@ class StoppedWorld final : public heap::World {
 
   void keep_running(RootVisitor& visitor) override {
     for (Thread* thread : stop_.threads()) {
-      for (Frame frame(thread->last_frame); !frame.is_end(); frame = frame.caller()) frame.code()->keep_running(frame, visitor);
+      for (Frame frame(thread->last_frame); !frame.is_end(); frame = frame.caller())
+        frame.code()->keep_running(frame, visitor);
     }
   }
 
@@ -85,7 +86,8 @@ Address allocate_by_collecting(Thread& thread, size_t bytes) {
   u64 collections = heap::collection_count();
   StoppedWorld world(thread);
   // Another thread may have collected while this one waited its turn.
-  if (Address memory = collections != heap::collection_count() ? heap::allocate(thread.buffer, bytes) : 0) return memory;
+  if (Address memory = collections != heap::collection_count() ? heap::allocate(thread.buffer, bytes) : 0)
+    return memory;
   for (heap::Collection kind : {Young, Full, LastResort}) {
     world.collect(kind);
     if (Address memory = heap::allocate(thread.buffer, bytes, true)) return memory;
@@ -96,10 +98,12 @@ Address allocate_by_collecting(Thread& thread, size_t bytes) {
 void collect_garbage(Thread& thread, heap::Collection kind) { StoppedWorld(thread).collect(kind); }
 
 void collect_on_request(Thread& thread) {
-  if (!flags.concurrent_explicit_gc || !start_background_thread()) return collect_garbage(thread, heap::Collection::Full);
+  if (!flags.concurrent_explicit_gc || !start_background_thread())
+    return collect_garbage(thread, heap::Collection::Full);
   u32 awaited = heap::request_marking(true);
   SafeScope safe(thread);
-  for (u32 ended; static_cast<i32>(awaited - (ended = heap::markings_ended())) > 0;) os::wait_on(heap::markings_ended(), ended);
+  for (u32 ended; static_cast<i32>(awaited - (ended = heap::markings_ended())) > 0;)
+    os::wait_on(heap::markings_ended(), ended);
 }
 
 void request_marking() {

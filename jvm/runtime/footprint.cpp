@@ -3,14 +3,16 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "base/flags.h"
 #include "os/memory.h"
 #include "runtime/frames.h"
-#include "base/flags.h"
 
 namespace carafe {
 
 std::string describe_footprint(const StopTheWorld& world) {
-  auto within = [](std::pair<Address, Address> range) { return os::resident_within(range.first, range.second - range.first); };
+  auto within = [](std::pair<Address, Address> range) {
+    return os::resident_within(range.first, range.second - range.first);
+  };
   size_t stacks = 0;
   for (const Thread* thread : world.threads())
     stacks += within({align_up(thread->stack.low, os::kPageSize), align_down(thread->stack.high, os::kPageSize)});

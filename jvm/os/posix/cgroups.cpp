@@ -55,10 +55,12 @@ GroupLimits read_group_limits(const std::string& membership, const std::string& 
       });
     }
     if (controllers.find(",memory,") != Name::npos)
-      for_each_ancestor(mount + "/memory", path, [&](const std::string& group) { limit_memory(group + "memory.limit_in_bytes"); });
+      for_each_ancestor(mount + "/memory", path,
+                        [&](const std::string& group) { limit_memory(group + "memory.limit_in_bytes"); });
     if (controllers.find(",cpu,") != Name::npos) {
       for_each_ancestor(mount + "/cpu", path, [&](const std::string& group) {
-        if (u64 quota = numbers_in(group + "cpu.cfs_quota_us").first) limit_processors(quota, numbers_in(group + "cpu.cfs_period_us").first);
+        if (u64 quota = numbers_in(group + "cpu.cfs_quota_us").first)
+          limit_processors(quota, numbers_in(group + "cpu.cfs_period_us").first);
       });
     }
   }

@@ -113,7 +113,8 @@ size_t resident_within(Address start, size_t bytes) {
   std::vector<PSAPI_WORKING_SET_EX_INFORMATION> pages(align_up(bytes, kPageSize) / kPageSize);
   for (size_t i = 0; i < pages.size(); i++) pages[i].VirtualAddress = pointer_at<void>(start + i * kPageSize);
   if (K32QueryWorkingSetEx(GetCurrentProcess(), pages.data(), pages.size() * sizeof pages[0]) == 0) return 0;
-  return std::ranges::count_if(pages, [](const auto& page) { return (page.VirtualAttributes.Flags & 1) != 0; }) * kPageSize;
+  return std::ranges::count_if(pages, [](const auto& page) { return (page.VirtualAttributes.Flags & 1) != 0; }) *
+         kPageSize;
 }
 
 }  // namespace carafe::os

@@ -23,10 +23,10 @@ GroupLimits limits_of(const char* membership, std::initializer_list<std::pair<co
 
 TEST(GroupLimits, TakesTheLowestOfAllAncestorsInVersion2) {
   GroupLimits limits = limits_of("0::/pods/one\n", {{"pods/memory.max", "536870912"},
-                                                   {"pods/cpu.max", "max 100000"},
-                                                   {"pods/one/memory.max", "max"},
-                                                   {"pods/one/cpu.max", "150000 100000"},
-                                                   {"pods/two/memory.max", "4096"}});
+                                                    {"pods/cpu.max", "max 100000"},
+                                                    {"pods/one/memory.max", "max"},
+                                                    {"pods/one/cpu.max", "150000 100000"},
+                                                    {"pods/two/memory.max", "4096"}});
   EXPECT_EQ(limits.memory, 512 * MB);
   EXPECT_EQ(limits.processors, 2U);
 }
@@ -41,7 +41,8 @@ TEST(GroupLimits, FindsAContainersOwnGroupAtTheMountInVersion1) {
 }
 
 TEST(GroupLimits, HasNoneWhereTheFilesSaySo) {
-  GroupLimits limits = limits_of("3:cpu:/\n0::/\n", {{"cpu/cpu.cfs_quota_us", "-1"}, {"cpu/cpu.cfs_period_us", "100000"}, {"memory.max", "max"}});
+  GroupLimits limits = limits_of(
+      "3:cpu:/\n0::/\n", {{"cpu/cpu.cfs_quota_us", "-1"}, {"cpu/cpu.cfs_period_us", "100000"}, {"memory.max", "max"}});
   EXPECT_EQ(limits.memory, UINT64_MAX);
   EXPECT_EQ(limits.processors, UINT32_MAX);
 }
