@@ -1,4 +1,4 @@
-"""Times hot code beside default HotSpot, with JMH: kernels, real programs in steady state, exceptions and JNI.
+"""Times hot code beside default HotSpot, with JMH: kernels, real programs in steady state, exceptions, JNI and intrinsics.
 
 Each benchmark runs in a VM of its own, on HotSpot and then on Carafe, with no warm cache unless --warm is given. A
 figure is the median of the measured iterations. Both VMs use JMH's ordinary blackholes, not HotSpot's compiler ones.
@@ -32,7 +32,7 @@ LIBRARIES = [
     "org.mozilla:rhino:1.7.15",
 ]
 # Milliseconds for each of the five iterations that warm up, and the five that are measured.
-ITERATION_MS = {"Kernels": 200, "Programs": 2000, "Exceptions": 150, "Jni": 150}
+ITERATION_MS = {"Kernels": 200, "Programs": 2000, "Exceptions": 150, "Jni": 150, "Library": 150}
 ITERATIONS = "5"
 
 

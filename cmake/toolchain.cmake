@@ -27,6 +27,8 @@ if(WIN32)
   add_compile_options(-fno-data-sections)
   # GCC checks formats against Microsoft's printf, though C++ gets MinGW's standard one. The Linux build checks them.
   add_compile_options(-Wno-format)
+  # GCC aligns the stack to only 16 bytes here, yet spills longer vectors with aligned moves.
+  add_compile_options(-Wa,-muse-unaligned-vector-move)
   add_link_options(-static)
 else()
   set(CARAFE_OS posix)

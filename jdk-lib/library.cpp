@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "cpu/x86_64/continuation_stubs.h"
+#include "cpu/x86_64/math_functions.h"
 #include "jdk-lib/boot_path.h"
 #include "jdk-lib/builtin_loaders.h"
 #include "jdk-lib/call_sites/call_sites.h"
@@ -30,6 +31,17 @@ Root main_group;
 
 void do_nothing(JNIEnv* /*env*/, jclass /*holder*/) {}
 
+constexpr Name kMath = "java/lang/Math";
+
+/// From their first call on, they are linked as native methods are.
+Result<void> replace_math_functions(Thread& thread) {
+  for (Method& method : TRY(load_boot_class(thread, kMath))->methods) {
+    if (method.has(kIntrinsicCandidate) && math_function(method.name()) != 0)
+      method.interpreter_entry = hooks.entries.link_interpreter_entry;
+  }
+  return {};
+}
+
 Address find_own_entry(Method& method) {
   Class* holder = method.holder;
   if (method.polymorphic == Polymorphic::LinkToNative) {
@@ -37,6 +49,7 @@ Address find_own_entry(Method& method) {
     return link_to_native_entry(method, offset_of_field(entry_point, "downcallStubAddress"));
   }
   if (holder == known::object_class) return method.name() == "wait0" ? monitor_wait_entry(&method) : 0;
+  if (holder->name == kMath) return math_function(method.name());
   if (holder->name != "jdk/internal/vm/Continuation") return 0;
   if (method.name() == "enterSpecial")
     return continuation_entry(holder->find_method("enter", "(Ljdk/internal/vm/Continuation;Z)V"));
@@ -141,6 +154,7 @@ Result<void, std::string> open(Settings settings) {
 Result<void> start(Thread& thread) {
   HandleMark mark(thread);
   TRY(describe_machine(thread));
+  TRY(replace_math_functions(thread));
   TRY(initialize_all(thread, {"java/lang/String", kSystem, "java/lang/Class"}));
   TRY(create_main_thread(thread));
   // Method's superclass hands out the access that the rest of reflection takes for granted.

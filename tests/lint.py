@@ -80,7 +80,7 @@ def tidy_command(file: Path, build: Path, compilation: str) -> Command:
         return ["clang-tidy", "--quiet", "-p", build, file]
     # Clang knows neither Debian's name for the cross compiler, nor its C++ library, nor all of its options.
     headers = subprocess.check_output([compiler, "-print-file-name=include/c++"], text=True).strip()
-    options = [option for option in options[: options.index("-o")] if not option.startswith("-fno-keep")]
+    options = [option for option in options[: options.index("-o")] if not option.startswith(("-fno-keep", "-Wa,"))]
     options += ["--target=x86_64-w64-mingw32", "-nostdinc++", "-isystem", headers]
     return ["clang-tidy", "--quiet", file, "--", *options, "-isystem", f"{headers}/x86_64-w64-mingw32"]
 

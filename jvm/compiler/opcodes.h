@@ -142,17 +142,7 @@ enum class Leaf : u8 {
   DoubleRemainder,
   IdentityHash,   // thread, object
   CloneElements,  // from, to: two arrays of one class and length
-  // Each of the rest stands in for a method of the class library, with its arguments. It gives the result as a long,
-  // or kDeclined, with nothing done, if the method must be called after all.
-  ArrayCopy,
-  CountPositives,
-  IndexOfLatin1,
-  IndexOfText,
-  HashCode,
-  InflateToChars,
-  InflateToBytes,
-  CompressChars,
+  // Those of stand_ins.h follow.
 };
-constexpr i64 kDeclined = -2;
 
 }  // namespace carafe::compiler

@@ -3,6 +3,7 @@
 #include "classfile/descriptor.h"
 #include "compiler/stand_ins.h"
 #include "model/class.h"
+#include "os/platform.h"
 #include "runtime/thread.h"
 
 namespace carafe::compiler {
@@ -71,7 +72,16 @@ class Intrinsics {
   bool first_argument(int /*unused*/) { return give(arguments_[0]); }
   bool utf16_char(int /*unused*/);
   bool equal_bytes(int /*unused*/);
-  bool stand_in(int leaf);
+  bool compare_bytes(int /*unused*/);
+  bool to_bytes(int /*unused*/);
+  bool copy_array(int /*unused*/);
+  bool array_length(int /*unused*/);
+  bool power(int /*unused*/);
+  bool multiply_exactly(int /*unused*/);
+  bool can_use(const StandIn& row);
+  Node* call_stand_in(const StandIn& row, Arguments arguments);
+  bool stand_in(const StandIn* row);
+  bool own_stand_in() { return stand_in(find_stand_in(body_.file.name(), body_.name(), body_.descriptor())); }
   bool reinterpret(int /*unused*/) { return give(editor_.reinterpret(arguments_[0], body_.info->result)); }
   bool operation(int number);
   bool round(int rounding);
@@ -100,26 +110,18 @@ bool Intrinsics::expand() {
   static constexpr Row kClass[] = {
       {"isInstance", "", &I::is_instance}, {"isAssignableFrom", "", &I::is_assignable_from}, {"cast", "", &I::cast}};
   static constexpr Row kSystem[] = {{"identityHashCode", "", &I::identity_hash},
-                                    {"arraycopy", "", &I::stand_in, as_detail(Leaf::ArrayCopy)}};
+                                    {"arraycopy", "", &I::copy_array}};
   static constexpr Row kThread[] = {{"currentThread", "", &I::thread_field, offsetof(Thread, current_thread)},
                                     {"currentCarrierThread", "", &I::thread_field, offsetof(Thread, platform_thread)},
                                     {"scopedValueCache", "", &I::thread_field, offsetof(Thread, scoped_value_cache)}};
   static constexpr Row kReference[] = {
       {"get0", "", &I::get_referent}, {"refersTo0", "", &I::refers_to}, {"reachabilityFence", "", &I::keep_alive}};
-  static constexpr Row kArray[] = {{"newArray", "", &I::new_array}};
+  static constexpr Row kArray[] = {{"newArray", "", &I::new_array}, {"getLength", "", &I::array_length}};
   static constexpr Row kPreconditions[] = {{"checkIndex", "", &I::check_index}};
   static constexpr Row kHandles[] = {{"isCompileConstant", "", &I::is_constant},
                                      {"profileBoolean", "", &I::first_argument}};
-  static constexpr Row kLatin1[] = {{"equals", "", &I::equal_bytes},
-                                    {"indexOfChar", "", &I::stand_in, as_detail(Leaf::IndexOfLatin1)},
-                                    {"indexOf", "([BI[BII", &I::stand_in, as_detail(Leaf::IndexOfText)},
-                                    {"inflate", "([BI[C", &I::stand_in, as_detail(Leaf::InflateToChars)},
-                                    {"inflate", "([BI[B", &I::stand_in, as_detail(Leaf::InflateToBytes)}};
-  static constexpr Row kUtf16[] = {{"getChar", "", &I::utf16_char},
-                                   {"putChar", "", &I::utf16_char},
-                                   {"compress", "([CI[B", &I::stand_in, as_detail(Leaf::CompressChars)}};
-  static constexpr Row kCoding[] = {{"countPositives", "", &I::stand_in, as_detail(Leaf::CountPositives)}};
-  static constexpr Row kArraysSupport[] = {{"vectorizedHashCode", "", &I::stand_in, as_detail(Leaf::HashCode)}};
+  static constexpr Row kLatin1[] = {{"equals", "", &I::equal_bytes}, {"compareTo", "([B[B)", &I::compare_bytes}};
+  static constexpr Row kUtf16[] = {{"getChar", "", &I::utf16_char}, {"putChar", "", &I::utf16_char}, {"toBytes", "([C", &I::to_bytes}};
   static constexpr Row kFloating[] = {{"floatToRawIntBits", "", &I::reinterpret},
                                       {"intBitsToFloat", "", &I::reinterpret},
                                       {"doubleToRawLongBits", "", &I::reinterpret},
@@ -132,7 +134,7 @@ bool Intrinsics::expand() {
                                       {"rotateRight", "", &I::rotate, -1}};
   static constexpr Row kMath[] = {{"min", "", &I::extreme, as_detail(Condition::Less)},
                                   {"max", "", &I::extreme, as_detail(Condition::Greater)},
-                                  {"abs", "", &I::absolute},
+                                  {"abs", "", &I::absolute}, {"pow", "", &I::power}, {"multiplyExact", "(JJ", &I::multiply_exactly},
                                   {"sqrt", "", &I::operation, as_detail(Opcode::SquareRoot)},
                                   {"fma", "", &I::operation, as_detail(Opcode::MultiplyAdd)},
                                   {"rint", "", &I::round, as_detail(Rounding::NearestEven)},
@@ -155,7 +157,6 @@ bool Intrinsics::expand() {
                                       {"java/lang/invoke/MethodHandleImpl", kHandles},
                                       {"java/lang/StringLatin1", kLatin1},
                                       {"java/lang/StringUTF16", kUtf16},
-                                      {"java/lang/StringCoding", kCoding},
                                       {"java/lang/Float", kFloating},
                                       {"java/lang/Double", kFloating},
                                       {"java/lang/Integer", kIntegers},
@@ -163,20 +164,15 @@ bool Intrinsics::expand() {
                                       {"java/lang/Math", kMath},
                                       {"java/lang/StrictMath", kMath},
                                       {"jdk/internal/util/Preconditions", kPreconditions},
-                                      {"jdk/internal/util/ArraysSupport", kArraysSupport},
                                       {"jdk/internal/misc/Unsafe", kUnsafe}};
 
-  for (size_t i = 0; i < std::size(kStandIns) && body_.has(kIntrinsicCandidate); i++) {
-    if (kStandIns[i].name == body_.name() && kStandIns[i].holder == body_.file.name())
-      return stand_in(static_cast<int>(kFirstStandIn + i));
-  }
   const Group* group = std::ranges::find(kGroups, body_.file.name(), &Group::holder);
-  if (group == std::end(kGroups)) return false;
+  if (group == std::end(kGroups)) return own_stand_in();
   Name name = body_.name();
   for (const Row& row : group->rows) {
     if (row.name == name && body_.descriptor().starts_with(row.descriptor)) return (this->*row.expand)(row.detail);
   }
-  return group->rows.data() == kUnsafe && access_memory();
+  return own_stand_in() || (group->rows.data() == kUnsafe && access_memory());
 }
 
 bool Intrinsics::unless_called(Condition condition, Node* a, Node* b) {
@@ -305,18 +301,118 @@ bool Intrinsics::utf16_char(int /*unused*/) {
 
 /// Its arguments are the values of strings, so not null.
 bool Intrinsics::equal_bytes(int /*unused*/) {
+  constexpr i32 kLongestInline = 48;
+  if (const StandIn& leaf = *find_stand_in("", "equals", ""); can_use(leaf)) {
+    auto [is_short, is_long] = editor_.branch(Condition::LessOrEqual, editor_.length_of(arguments_[1]), editor_.int_constant(kLongestInline));
+    editor_.enter(is_long);
+    if (is_long != nullptr) {
+      is_long->is_cold |= is_short != nullptr;
+      give(call_stand_in(leaf, arguments_));
+    }
+    editor_.enter(is_short);
+    if (is_short == nullptr) return true;
+  }
   Node* equal = editor_.append(Opcode::EqualBytes, Type::Int, {arguments_[0], arguments_[1]});
   equal->type = Type::Boolean;
   return give(equal);
 }
 
-bool Intrinsics::stand_in(int leaf) {
-  Node* result = editor_.append(parser_.graph_.make(Opcode::CallLeaf, Type::Long, arguments_));
-  result->immediate = leaf;
-  editor_.forget_memory();
-  unless_called(Condition::NotEqual, result, editor_.long_constant(kDeclined));
-  if (body_.info->result == Type::Reference) return give(arguments_.back());
-  return give(body_.info->result == Type::Void ? nullptr : editor_.convert(result, Type::Int));
+/// Most strings differ in their first four bytes, which even an empty array has room for.
+bool Intrinsics::compare_bytes(int /*unused*/) {
+  using enum Opcode;
+  const StandIn& leaf = *find_stand_in(body_.file.name(), body_.name(), body_.descriptor());
+  if (!can_use(leaf)) return false;
+  Node *starts[2], *lengths[2];
+  for (size_t i = 0; i < 2; i++) {
+    parser_.check_non_null(arguments_[i]);
+    starts[i] = editor_.load({arguments_[i], Array::elements_offset(Type::Byte), Type::Int, kOpaque});
+    lengths[i] = editor_.length_of(arguments_[i]);
+  }
+  auto [same, different] = editor_.branch(Condition::Equal, starts[0], starts[1]);
+  editor_.enter(same);
+  if (same != nullptr) give(call_stand_in(leaf, arguments_));
+  editor_.enter(different);
+  if (different == nullptr) return true;
+  Node* bit = editor_.binary(And, editor_.pure(TrailingZeros, Type::Int, {editor_.binary(Xor, starts[0], starts[1])}), 24);
+  for (Node*& start : starts) start = editor_.binary(And, editor_.binary(ShiftRightUnsigned, start, bit), 0xFF);
+  Node* shorter = editor_.select(Condition::Less, lengths[0], lengths[1], lengths[0], lengths[1]);
+  Node* of_bytes = editor_.binary(Subtract, starts[0], starts[1]);
+  Node* of_lengths = editor_.binary(Subtract, lengths[0], lengths[1]);
+  return give(editor_.select(Condition::Less, editor_.binary(ShiftRightUnsigned, bit, 3), shorter, of_bytes, of_lengths));
+}
+
+bool Intrinsics::to_bytes(int /*unused*/) {
+  constexpr i32 kLongest = INT32_MAX / 4;
+  const StandIn& leaf = *find_stand_in("", "toBytes", "");
+  if (!can_use(leaf)) return false;
+  if (!unless_called(Condition::BelowOrEqual, arguments_[2], editor_.int_constant(kLongest))) return true;
+  Node* bytes = parser_.new_array(editor_.metadata(facts_.array_of(Type::Byte)), Type::Byte, editor_.binary(Opcode::ShiftLeft, arguments_[2], 1));
+  Node* inputs[] = {arguments_[0], arguments_[1], bytes};
+  call_stand_in(leaf, inputs);
+  return give(bytes);
+}
+
+bool Intrinsics::copy_array(int /*unused*/) {
+  auto element_of = [&](Node* array) {
+    ClassSlot klass = editor_.type_of(array).klass;
+    return klass != ClassSlot::None ? facts_.about(klass).element : Type::Void;
+  };
+  Type element = element_of(arguments_[0]);
+  if (element >= Type::Reference || element != element_of(arguments_[2])) return own_stand_in();
+  return stand_in(find_stand_in("", "arraycopy", Name("BSIJ").substr(size_shift_of(element))));
+}
+
+bool Intrinsics::array_length(int /*unused*/) {
+  static_assert(as_detail(Layout::PrimitiveArray) == as_detail(Layout::ObjectArray) + 1);
+  if (!unless_called(Condition::NotEqual, arguments_[0], editor_.null())) return true;
+  Node* layout = parser_.load_metadata(editor_.class_of(arguments_[0]), offsetof(Class, layout), Type::Byte);
+  Node* position = editor_.binary(Opcode::Add, layout, -as_detail(Layout::ObjectArray));
+  if (!unless_called(Condition::Below, position, editor_.int_constant(2))) return true;
+  return give(editor_.load({arguments_[0], Array::kLengthOffset, Type::Int, kOpaque}));
+}
+
+/// Math's and StrictMath's agree on squares.
+bool Intrinsics::power(int /*unused*/) {
+  if (!arguments_[1]->is(Opcode::Constant) || arguments_[1]->immediate != std::bit_cast<i64>(2.0)) return own_stand_in();
+  return give(editor_.binary(Opcode::Multiply, arguments_[0], arguments_[0]));
+}
+
+/// The method divides to find an overflow.
+bool Intrinsics::multiply_exactly(int /*unused*/) {
+  Node* product = editor_.binary(Opcode::Multiply, arguments_[0], arguments_[1]);
+  Node* high = editor_.pure(Opcode::MultiplyHigh, Type::Long, {arguments_[0], arguments_[1]});
+  return !unless_called(Condition::Equal, high, editor_.binary(Opcode::ShiftRight, product, 63)) || give(product);
+}
+
+bool Intrinsics::can_use(const StandIn& row) {
+  switch (row.family) {
+    case StandIn::Family::Vector: return facts_.cpu().vector_bytes >= 32;
+    case StandIn::Family::Sort: return facts_.cpu().vector_bytes >= 64;
+    case StandIn::Family::Math: return !os::kIsWindows;
+    default: return true;
+  }
+}
+
+/// Goes on where it has not declined, and gives the method's result unless that is an array.
+Node* Intrinsics::call_stand_in(const StandIn& row, Arguments arguments) {
+  Type type = body_.info->result == Type::Reference ? Type::Void : body_.info->result;
+  bool may_decline = row.declines != StandIn::Declines::Never;
+  Node* result = editor_.append(parser_.graph_.make(Opcode::CallLeaf, may_decline ? Type::Long : kind_of(type), arguments));
+  result->immediate = kFirstStandIn + (&row - kStandIns);
+  if (row.writes != StandIn::Writes::Nothing) editor_.forget_memory();
+  if (row.declines == StandIn::Declines::ToThrow) {
+    parser_.check(Condition::NotEqual, result, editor_.long_constant(kDeclined), Fault::Unusual);
+  } else if (may_decline) {
+    unless_called(Condition::NotEqual, result, editor_.long_constant(kDeclined));
+  }
+  return type == Type::Void ? nullptr : may_decline ? editor_.convert(result, Type::Int) : result;
+}
+
+bool Intrinsics::stand_in(const StandIn* row) {
+  if (row == nullptr || !can_use(*row)) return false;
+  Node* result = call_stand_in(*row, arguments_);
+  if (body_.info->result != Type::Reference) return give(result);
+  return give(*std::find_if(arguments_.rbegin(), arguments_.rend(), [](Node* value) { return value->kind == Type::Reference; }));
 }
 
 bool Intrinsics::operation(int number) {

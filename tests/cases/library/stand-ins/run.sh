@@ -1,6 +1,8 @@
-# Digests, ciphers, checksums and big numbers, for which compiled code calls the VM: with the processor's instructions and without.
+# Methods for which compiled code calls the VM: with all of the processor's instructions, and without some.
 # Modes: default
 set -e
-"$JDK/bin/javac" -d out Main.java
-"$JAVA" -XX:-BackgroundCompilation -XX:CompileThreshold=20 -cp out Main
-"$JAVA" -XX:UseAVX=0 -XX:-UseSHA -XX:-UseAES -XX:-UseCLMUL -XX:-BackgroundCompilation -cp out Main
+"$JDK/bin/javac" -encoding UTF-8 -d out Main.java
+run() { "$JAVA" -XX:-BackgroundCompilation -XX:CompileThreshold=20 "$@" -cp out Main; }
+run | tee all.txt
+run -XX:UseAVX=2 | diff all.txt -
+run -XX:UseAVX=0 -XX:-UseSHA -XX:-UseAES -XX:-UseCLMUL | diff all.txt -
