@@ -109,8 +109,7 @@ bool Intrinsics::expand() {
                                     {"clone", "", &I::clone}};
   static constexpr Row kClass[] = {
       {"isInstance", "", &I::is_instance}, {"isAssignableFrom", "", &I::is_assignable_from}, {"cast", "", &I::cast}};
-  static constexpr Row kSystem[] = {{"identityHashCode", "", &I::identity_hash},
-                                    {"arraycopy", "", &I::copy_array}};
+  static constexpr Row kSystem[] = {{"identityHashCode", "", &I::identity_hash}, {"arraycopy", "", &I::copy_array}};
   static constexpr Row kThread[] = {{"currentThread", "", &I::thread_field, offsetof(Thread, current_thread)},
                                     {"currentCarrierThread", "", &I::thread_field, offsetof(Thread, platform_thread)},
                                     {"scopedValueCache", "", &I::thread_field, offsetof(Thread, scoped_value_cache)}};
@@ -121,7 +120,8 @@ bool Intrinsics::expand() {
   static constexpr Row kHandles[] = {{"isCompileConstant", "", &I::is_constant},
                                      {"profileBoolean", "", &I::first_argument}};
   static constexpr Row kLatin1[] = {{"equals", "", &I::equal_bytes}, {"compareTo", "([B[B)", &I::compare_bytes}};
-  static constexpr Row kUtf16[] = {{"getChar", "", &I::utf16_char}, {"putChar", "", &I::utf16_char}, {"toBytes", "([C", &I::to_bytes}};
+  static constexpr Row kUtf16[] = {
+      {"getChar", "", &I::utf16_char}, {"putChar", "", &I::utf16_char}, {"toBytes", "([C", &I::to_bytes}};
   static constexpr Row kFloating[] = {{"floatToRawIntBits", "", &I::reinterpret},
                                       {"intBitsToFloat", "", &I::reinterpret},
                                       {"doubleToRawLongBits", "", &I::reinterpret},
@@ -134,7 +134,9 @@ bool Intrinsics::expand() {
                                       {"rotateRight", "", &I::rotate, -1}};
   static constexpr Row kMath[] = {{"min", "", &I::extreme, as_detail(Condition::Less)},
                                   {"max", "", &I::extreme, as_detail(Condition::Greater)},
-                                  {"abs", "", &I::absolute}, {"pow", "", &I::power}, {"multiplyExact", "(JJ", &I::multiply_exactly},
+                                  {"abs", "", &I::absolute},
+                                  {"pow", "", &I::power},
+                                  {"multiplyExact", "(JJ", &I::multiply_exactly},
                                   {"sqrt", "", &I::operation, as_detail(Opcode::SquareRoot)},
                                   {"fma", "", &I::operation, as_detail(Opcode::MultiplyAdd)},
                                   {"rint", "", &I::round, as_detail(Rounding::NearestEven)},
@@ -303,7 +305,8 @@ bool Intrinsics::utf16_char(int /*unused*/) {
 bool Intrinsics::equal_bytes(int /*unused*/) {
   constexpr i32 kLongestInline = 48;
   if (const StandIn& leaf = *find_stand_in("", "equals", ""); can_use(leaf)) {
-    auto [is_short, is_long] = editor_.branch(Condition::LessOrEqual, editor_.length_of(arguments_[1]), editor_.int_constant(kLongestInline));
+    auto [is_short, is_long] =
+        editor_.branch(Condition::LessOrEqual, editor_.length_of(arguments_[1]), editor_.int_constant(kLongestInline));
     editor_.enter(is_long);
     if (is_long != nullptr) {
       is_long->is_cold |= is_short != nullptr;
@@ -333,12 +336,14 @@ bool Intrinsics::compare_bytes(int /*unused*/) {
   if (same != nullptr) give(call_stand_in(leaf, arguments_));
   editor_.enter(different);
   if (different == nullptr) return true;
-  Node* bit = editor_.binary(And, editor_.pure(TrailingZeros, Type::Int, {editor_.binary(Xor, starts[0], starts[1])}), 24);
+  Node* bit =
+      editor_.binary(And, editor_.pure(TrailingZeros, Type::Int, {editor_.binary(Xor, starts[0], starts[1])}), 24);
   for (Node*& start : starts) start = editor_.binary(And, editor_.binary(ShiftRightUnsigned, start, bit), 0xFF);
   Node* shorter = editor_.select(Condition::Less, lengths[0], lengths[1], lengths[0], lengths[1]);
   Node* of_bytes = editor_.binary(Subtract, starts[0], starts[1]);
   Node* of_lengths = editor_.binary(Subtract, lengths[0], lengths[1]);
-  return give(editor_.select(Condition::Less, editor_.binary(ShiftRightUnsigned, bit, 3), shorter, of_bytes, of_lengths));
+  return give(
+      editor_.select(Condition::Less, editor_.binary(ShiftRightUnsigned, bit, 3), shorter, of_bytes, of_lengths));
 }
 
 bool Intrinsics::to_bytes(int /*unused*/) {
@@ -346,7 +351,8 @@ bool Intrinsics::to_bytes(int /*unused*/) {
   const StandIn& leaf = *find_stand_in("", "toBytes", "");
   if (!can_use(leaf)) return false;
   if (!unless_called(Condition::BelowOrEqual, arguments_[2], editor_.int_constant(kLongest))) return true;
-  Node* bytes = parser_.new_array(editor_.metadata(facts_.array_of(Type::Byte)), Type::Byte, editor_.binary(Opcode::ShiftLeft, arguments_[2], 1));
+  Node* bytes = parser_.new_array(editor_.metadata(facts_.array_of(Type::Byte)), Type::Byte,
+                                  editor_.binary(Opcode::ShiftLeft, arguments_[2], 1));
   Node* inputs[] = {arguments_[0], arguments_[1], bytes};
   call_stand_in(leaf, inputs);
   return give(bytes);
@@ -373,7 +379,8 @@ bool Intrinsics::array_length(int /*unused*/) {
 
 /// Math's and StrictMath's agree on squares.
 bool Intrinsics::power(int /*unused*/) {
-  if (!arguments_[1]->is(Opcode::Constant) || arguments_[1]->immediate != std::bit_cast<i64>(2.0)) return own_stand_in();
+  if (!arguments_[1]->is(Opcode::Constant) || arguments_[1]->immediate != std::bit_cast<i64>(2.0))
+    return own_stand_in();
   return give(editor_.binary(Opcode::Multiply, arguments_[0], arguments_[0]));
 }
 
@@ -397,7 +404,8 @@ bool Intrinsics::can_use(const StandIn& row) {
 Node* Intrinsics::call_stand_in(const StandIn& row, Arguments arguments) {
   Type type = body_.info->result == Type::Reference ? Type::Void : body_.info->result;
   bool may_decline = row.declines != StandIn::Declines::Never;
-  Node* result = editor_.append(parser_.graph_.make(Opcode::CallLeaf, may_decline ? Type::Long : kind_of(type), arguments));
+  Node* result =
+      editor_.append(parser_.graph_.make(Opcode::CallLeaf, may_decline ? Type::Long : kind_of(type), arguments));
   result->immediate = kFirstStandIn + (&row - kStandIns);
   if (row.writes != StandIn::Writes::Nothing) editor_.forget_memory();
   if (row.declines == StandIn::Declines::ToThrow) {
@@ -412,7 +420,8 @@ bool Intrinsics::stand_in(const StandIn* row) {
   if (row == nullptr || !can_use(*row)) return false;
   Node* result = call_stand_in(*row, arguments_);
   if (body_.info->result != Type::Reference) return give(result);
-  return give(*std::find_if(arguments_.rbegin(), arguments_.rend(), [](Node* value) { return value->kind == Type::Reference; }));
+  return give(*std::find_if(arguments_.rbegin(), arguments_.rend(),
+                            [](Node* value) { return value->kind == Type::Reference; }));
 }
 
 bool Intrinsics::operation(int number) {

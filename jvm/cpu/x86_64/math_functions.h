@@ -14,8 +14,8 @@ inline double java_pow(double base, double exponent) {
   return std::abs(base) == 1 && !std::isfinite(exponent) ? NAN : std::pow(base, exponent);
 }
 
-/// It takes kJavaConvention. 0 if the method runs as Java, as all do on Windows, whose C library is not within the error
-/// that Java allows.
+/// It takes kJavaConvention. 0 if the method runs as Java, as all do on Windows, whose C library is not within the
+/// error that Java allows.
 inline Address math_function(Name method) {
   using Unary = double (*)(double);
   constexpr std::pair<Name, Unary> kUnary[] = {{"sin", ::sin}, {"cos", ::cos}, {"tan", ::tan},

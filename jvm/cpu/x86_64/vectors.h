@@ -1,7 +1,7 @@
 // The same operations on AVX2's vectors and on AVX-512's, so that a loop is written once and included for each.
 //
-// A function that uses an extension stands between BEGIN_TARGET and END_TARGET. Unlike a compiler option, that leaves the
-// inline functions of other headers fit for any processor.
+// A function that uses an extension stands between BEGIN_TARGET and END_TARGET. Unlike a compiler option, that leaves
+// the inline functions of other headers fit for any processor.
 #pragma once
 
 #pragma GCC diagnostic push
@@ -16,7 +16,8 @@
 
 #define CARAFE_PRAGMA(text) _Pragma(#text)
 #ifdef __clang__
-#define BEGIN_TARGET(features) CARAFE_PRAGMA(clang attribute push(__attribute__((target(features))), apply_to = function))
+#define BEGIN_TARGET(features) \
+  CARAFE_PRAGMA(clang attribute push(__attribute__((target(features))), apply_to = function))
 #define END_TARGET CARAFE_PRAGMA(clang attribute pop)
 #else
 #define BEGIN_TARGET(features) CARAFE_PRAGMA(GCC push_options) CARAFE_PRAGMA(GCC target(features))
@@ -84,7 +85,9 @@ inline u64 unequal_bytes(Vector a, Vector b) { return equal_bytes(a, b) ^ UINT32
 
 inline Vector bytes_to_chars(Vector bytes) { return _mm256_cvtepu8_epi16(_mm256_castsi256_si128(bytes)); }
 /// Of chars up to 255.
-inline Vector chars_to_bytes(Vector chars) { return _mm256_permute4x64_epi64(_mm256_packus_epi16(chars, chars), 0b1000); }
+inline Vector chars_to_bytes(Vector chars) {
+  return _mm256_permute4x64_epi64(_mm256_packus_epi16(chars, chars), 0b1000);
+}
 template <class T>
 Vector to_ints(Vector elements) {
   __m128i low = _mm256_castsi256_si128(elements);
@@ -105,7 +108,9 @@ inline Vector sums_of_eight_bytes(Vector bytes) { return _mm256_sad_epu8(bytes, 
 
 /// A block is 16 bytes.
 inline Vector in_each_block(__m128i block) { return _mm256_broadcastsi128_si256(block); }
-inline Vector shuffle_in_blocks(Vector bytes, __m128i order) { return _mm256_shuffle_epi8(bytes, in_each_block(order)); }
+inline Vector shuffle_in_blocks(Vector bytes, __m128i order) {
+  return _mm256_shuffle_epi8(bytes, in_each_block(order));
+}
 inline Vector shuffle_ints(Vector ints, Vector order) { return _mm256_permutevar8x32_epi32(ints, order); }
 /// In a table of 64 or 128 bytes, by the low bits of each byte. A byte with its sign set gives anything.
 template <size_t kSize>
@@ -164,7 +169,9 @@ inline Vector weigh(Vector bytes, Vector byte_weights, Vector short_weights) {
 inline Vector sums_of_eight_bytes(Vector bytes) { return _mm512_sad_epu8(bytes, Vector{}); }
 
 inline Vector in_each_block(__m128i block) { return _mm512_broadcast_i32x4(block); }
-inline Vector shuffle_in_blocks(Vector bytes, __m128i order) { return _mm512_shuffle_epi8(bytes, in_each_block(order)); }
+inline Vector shuffle_in_blocks(Vector bytes, __m128i order) {
+  return _mm512_shuffle_epi8(bytes, in_each_block(order));
+}
 inline Vector shuffle_ints(Vector ints, Vector order) { return _mm512_permutexvar_epi32(order, ints); }
 template <size_t kSize>
 Vector look_up(const u8* table, Vector indices) {

@@ -29,7 +29,8 @@ template <class Test>
 [[gnu::always_inline]] inline void move_bytes(void* target, const void* source, size_t size) {
   auto* to = static_cast<u8*>(target);
   const auto* from = static_cast<const u8*>(source);
-  if (size <= kWidth) [[likely]] return move_part(to, from, size);
+  if (size <= kWidth) [[likely]]
+    return move_part(to, from, size);
   if (size > 2 * kWidth) return void(std::memmove(to, from, size));
   Vector first = load(from), last = load(from + size - kWidth);
   store(to, first);
@@ -179,7 +180,8 @@ inline i64 hash_code(Array* array, i32 start, i32 count, u32 hash, i32 type) {
     case Type::Byte: return hash_of_range(range_of<i8>(array, start, count), count, hash);
     case Type::Char: {
       bool is_text = array != nullptr && array->klass()->type == Type::Byte;
-      return hash_of_range(is_text ? range_of<u16, u8>(array, start, count) : range_of<u16>(array, start, count), count, hash);
+      return hash_of_range(is_text ? range_of<u16, u8>(array, start, count) : range_of<u16>(array, start, count), count,
+                           hash);
     }
     case Type::Short: return hash_of_range(range_of<i16>(array, start, count), count, hash);
     case Type::Int: return hash_of_range(range_of<i32>(array, start, count), count, hash);
@@ -205,12 +207,14 @@ inline i64 shift_digits(u32* to, const u32* from, i32 count, u32 left, bool goes
 
 inline i64 shift_digits_left(Array* to, Array* from, i32 to_start, i32 distance, i32 count) {
   if (to == from && to_start != 0) return kDeclined;
-  return shift_digits(range_of<u32>(to, to_start, count), range_of<u32>(from, 0, i64{count} + 1), count, distance, false);
+  return shift_digits(range_of<u32>(to, to_start, count), range_of<u32>(from, 0, i64{count} + 1), count, distance,
+                      false);
 }
 
 inline i64 shift_digits_right(Array* to, Array* from, i32 to_start, i32 distance, i32 count) {
   if (to_start > 1 || (to == from && to_start == 0)) return kDeclined;
-  return shift_digits(range_of<u32>(to, to_start, count), range_of<u32>(from, 0, i64{count} + 1), count, 32 - distance, true);
+  return shift_digits(range_of<u32>(to, to_start, count), range_of<u32>(from, 0, i64{count} + 1), count, 32 - distance,
+                      true);
 }
 
 template <class T>

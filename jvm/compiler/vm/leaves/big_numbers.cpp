@@ -47,7 +47,10 @@ class Column {
  public:
   void add(u64 low, u64 high = 0, u64 top = 0) {
     // Compilers make poor code of a chain of carries.
-    asm("add %3, %0; adc %4, %1; adc %5, %2" : "+&r"(low_), "+&r"(high_), "+r"(top_) : "r"(low), "re"(high), "re"(top) : "cc");
+    asm("add %3, %0; adc %4, %1; adc %5, %2"
+        : "+&r"(low_), "+&r"(high_), "+r"(top_)
+        : "r"(low), "re"(high), "re"(top)
+        : "cc");
   }
   void add_product(u64 a, u64 b) {
     u128 product = u128{a} * b;
@@ -101,13 +104,15 @@ i64 multiply(Array* x, i32 x_count, Array* y, i32 y_count, Array* z) {
 i64 square(Array* x, i32 count, Array* z, i32 z_count) {
   const u32* digits = range_of<u32>(x, 0, count);
   u32* result = range_of<u32>(z, 0, z_count);
-  if (digits == nullptr || result == nullptr || count == 0 || count > kMostDigits || z_count != 2 * count) return kDeclined;
+  if (digits == nullptr || result == nullptr || count == 0 || count > kMostDigits || z_count != 2 * count)
+    return kDeclined;
   Limbs a(digits, count);
   write_product(a, a, result, z_count);
   return 0;
 }
 
-/// Adds `factor` times the first `count` digits of `in` to those of `out` that end `offset` before its end. Gives the carry.
+/// Adds `factor` times the first `count` digits of `in` to those of `out` that end `offset` before its end. Gives the
+/// carry.
 i64 add_multiple(Array* out, Array* in, i32 offset, i32 count, u32 factor) {
   const u32* from = range_of<u32>(in, 0, count);
   if (from == nullptr || !has_range<u32>(out, offset, count) || in == out) return kDeclined;
@@ -125,7 +130,8 @@ i64 add_multiple(Array* out, Array* in, i32 offset, i32 count, u32 factor) {
 }
 
 /// a * b / 2^(64 * size) modulo n, where `inverse` is -1 / n modulo 2^64.
-[[gnu::always_inline]] inline void write_montgomery_product(const Limbs& a, const Limbs& b, const Limbs& n, u64 inverse, u32* digits) {
+[[gnu::always_inline]] inline void write_montgomery_product(const Limbs& a, const Limbs& b, const Limbs& n, u64 inverse,
+                                                            u32* digits) {
   size_t size = n.size();
   Limbs factors, result;
   Column column;

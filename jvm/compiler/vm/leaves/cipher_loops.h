@@ -3,7 +3,8 @@
 /// As many vectors as keep the processor busy while each waits for its round before.
 constexpr size_t kGroup = 8, kVectorSize = 16 * kBlocks;
 
-/// Passes the cipher over `input(at, size)` for each vector's worth of bytes, and gives `output(at, size, result)` that.
+/// Passes the cipher over `input(at, size)` for each vector's worth of bytes, and gives `output(at, size, result)`
+/// that.
 template <bool kEncrypts, class Input, class Output>
 [[gnu::always_inline]] inline void for_each_ciphered(const RoundKeys& keys, size_t size, Input input, Output output) {
   auto cipher = [&]<size_t kCount>(Blocks(&blocks)[kCount], size_t at, size_t each) {
@@ -15,7 +16,8 @@ template <bool kEncrypts, class Input, class Output>
       for (Blocks& some : blocks) some = round<kEncrypts>(some, key);
     }
 #pragma GCC unroll 8
-    for (size_t i = 0; i < kCount; i++) output(at + i * each, each, last_round<kEncrypts>(blocks[i], repeat(keys.keys[keys.rounds])));
+    for (size_t i = 0; i < kCount; i++)
+      output(at + i * each, each, last_round<kEncrypts>(blocks[i], repeat(keys.keys[keys.rounds])));
   };
   size_t at = 0;
   for (Blocks group[kGroup]; at + sizeof group <= size; at += sizeof group) cipher(group, at, kVectorSize);
@@ -34,18 +36,23 @@ void cipher_blocks(const RoundKeys& keys, const u8* in, u8* out, size_t size) {
 inline void unchain_blocks(const RoundKeys& keys, const u8* in, u8* out, size_t size) {
   for_each_ciphered<false>(
       keys, size, [&](size_t at, size_t part) { return load_blocks(in + at, part); },
-      [&](size_t at, size_t part, Blocks result) { store_blocks(out + at, result ^ load_blocks(in + at - 16, part), part); });
+      [&](size_t at, size_t part, Blocks result) {
+        store_blocks(out + at, result ^ load_blocks(in + at - 16, part), part);
+      });
 }
 
 /// The lower half of the counter does not overflow.
 inline void count_blocks(const RoundKeys& keys, u128 counter, const u8* in, u8* out, size_t size) {
   constexpr u64 kOffsets[] = {0, 0, 1, 0, 2, 0, 3, 0};
   using Halves = VectorOf<u64, kVectorSize>::Type;
-  auto next = reinterpret_cast<Halves>(repeat(std::bit_cast<__m128i>(counter))) + reinterpret_cast<Halves>(load_blocks(kOffsets, kVectorSize));
+  auto next = reinterpret_cast<Halves>(repeat(std::bit_cast<__m128i>(counter))) +
+              reinterpret_cast<Halves>(load_blocks(kOffsets, kVectorSize));
   auto step = reinterpret_cast<Halves>(repeat(_mm_cvtsi32_si128(kBlocks)));
   for_each_ciphered<true>(
       keys, size, [&](size_t, size_t) { return reverse_blocks(reinterpret_cast<Blocks>((next += step) - step)); },
-      [&](size_t at, size_t part, Blocks result) { store_blocks(out + at, result ^ load_blocks(in + at, part), part); });
+      [&](size_t at, size_t part, Blocks result) {
+        store_blocks(out + at, result ^ load_blocks(in + at, part), part);
+      });
 }
 
 /// A sum of products in POLYVAL's field, which is GHASH's with the bytes reversed (RFC 8452, appendix A).

@@ -25,7 +25,9 @@ inline Blocks load_blocks(const void* at, size_t /*size*/) { return load_block(a
 inline void store_blocks(void* at, Blocks blocks, size_t /*size*/) { store_block(at, blocks); }
 inline Blocks repeat(__m128i block) { return block; }
 inline Blocks first_block(__m128i block) { return block; }
-inline Blocks reverse_blocks(Blocks a) { return _mm_shuffle_epi8(a, _mm_set_epi64x(0x00010203'04050607, 0x08090A0B'0C0D0E0F)); }
+inline Blocks reverse_blocks(Blocks a) {
+  return _mm_shuffle_epi8(a, _mm_set_epi64x(0x00010203'04050607, 0x08090A0B'0C0D0E0F));
+}
 inline Blocks swap_halves(Blocks a) { return _mm_shuffle_epi32(a, 0x4E); }
 template <bool kEncrypts>
 Blocks round(Blocks a, Blocks key) {
@@ -51,11 +53,17 @@ namespace wide {
 using Blocks = __m512i;
 constexpr size_t kBlocks = 4;
 
-inline Blocks load_blocks(const void* at, size_t size) { return size == 64 ? avx512::load(at) : avx512::load_part(at, size); }
-inline void store_blocks(void* at, Blocks a, size_t size) { size == 64 ? avx512::store(at, a) : avx512::store_part(at, a, size); }
+inline Blocks load_blocks(const void* at, size_t size) {
+  return size == 64 ? avx512::load(at) : avx512::load_part(at, size);
+}
+inline void store_blocks(void* at, Blocks a, size_t size) {
+  size == 64 ? avx512::store(at, a) : avx512::store_part(at, a, size);
+}
 inline Blocks repeat(__m128i block) { return avx512::in_each_block(block); }
 inline Blocks first_block(__m128i block) { return _mm512_zextsi128_si512(block); }
-inline Blocks reverse_blocks(Blocks a) { return avx512::shuffle_in_blocks(a, _mm_set_epi64x(0x00010203'04050607, 0x08090A0B'0C0D0E0F)); }
+inline Blocks reverse_blocks(Blocks a) {
+  return avx512::shuffle_in_blocks(a, _mm_set_epi64x(0x00010203'04050607, 0x08090A0B'0C0D0E0F));
+}
 inline Blocks swap_halves(Blocks a) { return _mm512_shuffle_epi32(a, _MM_PERM_BADC); }
 template <bool kEncrypts>
 Blocks round(Blocks a, Blocks key) {
@@ -78,8 +86,8 @@ END_TARGET
 // These use no instruction that the processor may lack until they have asked whether it has them.
 BEGIN_TARGET("sse4.1,aes,pclmul")
 
-/// False unless this is an AESCrypt with a key. That has its keys as words, the first byte highest. For decryption they are
-/// those of the equivalent inverse cipher (FIPS 197), with the last one moved to the front.
+/// False unless this is an AESCrypt with a key. That has its keys as words, the first byte highest. For decryption they
+/// are those of the equivalent inverse cipher (FIPS 197), with the last one moved to the front.
 bool read_keys(Object* cipher, bool encrypts, RoundKeys& result) {
   if (!cpu_features().aes || cipher->klass()->name != "com/sun/crypto/provider/AESCrypt") return false;
   static const KnownField<IntArray*> keys_of{inherited_offset(cipher, "K")};
@@ -105,7 +113,8 @@ struct Job {
     static const KnownField<Object*> cipher_of{inherited_offset(mode, "embeddedCipher")};
     in = range_of<u8>(from, start, size);
     out = range_of<u8>(to, to_start, size);
-    return in != nullptr && out != nullptr && (out <= in || out >= in + size) && read_keys(cipher_of.get(mode), encrypts, keys);
+    return in != nullptr && out != nullptr && (out <= in || out >= in + size) &&
+           read_keys(cipher_of.get(mode), encrypts, keys);
   }
 };
 
@@ -130,7 +139,8 @@ template <bool kEncrypts>
 i64 code_book(Object* mode, Array* from, i32 start, i32 size, Array* to, i32 to_start) {
   Job job;
   if (size % 16 != 0 || !job.prepare(mode, kEncrypts, from, start, size, to, to_start)) return kDeclined;
-  (cpu_features().wide_aes ? wide::cipher_blocks<kEncrypts> : narrow::cipher_blocks<kEncrypts>)(job.keys, job.in, job.out, size);
+  (cpu_features().wide_aes ? wide::cipher_blocks<kEncrypts> : narrow::cipher_blocks<kEncrypts>)(job.keys, job.in,
+                                                                                                job.out, size);
   return size;
 }
 
@@ -139,15 +149,18 @@ i64 block_chain(Object* mode, Array* from, i32 start, i32 size, Array* to, i32 t
   static const KnownField<Array*> last_block_of{inherited_offset(mode, "r")};
   Job job;
   u8* last_block = range_of<u8>(last_block_of.get(mode), 0, 16);
-  if (size <= 0 || size % 16 != 0 || last_block == nullptr || !job.prepare(mode, kEncrypts, from, start, size, to, to_start))
+  if (size <= 0 || size % 16 != 0 || last_block == nullptr ||
+      !job.prepare(mode, kEncrypts, from, start, size, to, to_start))
     return kDeclined;
   __m128i last = load_block(last_block);
   if (kEncrypts) {
-    for (i32 at = 0; at < size; at += 16) store_block(job.out + at, last = cipher_one<true>(job.keys, last ^ load_block(job.in + at)));
+    for (i32 at = 0; at < size; at += 16)
+      store_block(job.out + at, last = cipher_one<true>(job.keys, last ^ load_block(job.in + at)));
   } else {
     if (job.out <= job.in && job.out + size > job.in) return kDeclined;
     store_block(job.out, last ^ cipher_one<false>(job.keys, load_block(job.in)));
-    (cpu_features().wide_aes ? wide::unchain_blocks : narrow::unchain_blocks)(job.keys, job.in + 16, job.out + 16, size - 16);
+    (cpu_features().wide_aes ? wide::unchain_blocks : narrow::unchain_blocks)(job.keys, job.in + 16, job.out + 16,
+                                                                              size - 16);
     last = load_block(job.in + size - 16);
   }
   store_block(last_block, last);
@@ -156,19 +169,22 @@ i64 block_chain(Object* mode, Array* from, i32 start, i32 size, Array* to, i32 t
 
 /// The mode keeps the last block of its key stream, and how much of that it has used.
 i64 counter_mode(Object* mode, Array* from, i32 start, i32 size, Array* to, i32 to_start) {
-  static const KnownField<Array*> counter_of{inherited_offset(mode, "counter")}, stream_of{inherited_offset(mode, "encryptedCounter")};
+  static const KnownField<Array*> counter_of{inherited_offset(mode, "counter")},
+      stream_of{inherited_offset(mode, "encryptedCounter")};
   static const KnownField<u32> used_of{inherited_offset(mode, "used")};
   Job job;
   u8* counter_bytes = range_of<u8>(counter_of.get(mode), 0, 16);
   u8* stream = range_of<u8>(stream_of.get(mode), 0, 16);
-  if (counter_bytes == nullptr || stream == nullptr || !job.prepare(mode, true, from, start, size, to, to_start)) return kDeclined;
+  if (counter_bytes == nullptr || stream == nullptr || !job.prepare(mode, true, from, start, size, to, to_start))
+    return kDeclined;
   auto counter = std::bit_cast<u128>(narrow::reverse_blocks(load_block(counter_bytes)));
   if (static_cast<u64>(counter) > UINT64_MAX - INT32_MAX) return kDeclined;
   u32 used = used_of.get(mode);
   i32 at = 0;
   for (; at < size && used < 16; at++) job.out[at] = job.in[at] ^ stream[used++];
   i32 whole = align_down(size - at, 16);
-  (cpu_features().wide_aes ? wide::count_blocks : narrow::count_blocks)(job.keys, counter, job.in + at, job.out + at, whole);
+  (cpu_features().wide_aes ? wide::count_blocks : narrow::count_blocks)(job.keys, counter, job.in + at, job.out + at,
+                                                                        whole);
   counter += whole / 16;
   at += whole;
   if (at < size) {
@@ -187,7 +203,8 @@ i64 ghash(Array* data, i32 start, i32 count, Array* state_array, Array* key_arra
   const u8* in = range_of<u8>(data, start, i64{16} * count);
   u64* state_words = range_of<u64>(state_array, 0, 2);
   const u64* key_words = range_of<u64>(key_array, 0, 2);
-  if (!cpu_features().carryless_multiply || in == nullptr || state_words == nullptr || key_words == nullptr) return kDeclined;
+  if (!cpu_features().carryless_multiply || in == nullptr || state_words == nullptr || key_words == nullptr)
+    return kDeclined;
   u128 key = u128{key_words[0]} << 64 | key_words[1];
   __m128i first[] = {std::bit_cast<__m128i>(key << 1 ^ (kPolyvalModulus & (0 - (key >> 127))))};
   __m128i state = narrow::swap_halves(load_block(state_words));

@@ -31,7 +31,8 @@ constexpr Alphabet kAlphabets[] = {alphabet_ending_in("+/"), alphabet_ending_in(
 constexpr u32 spread_position(u32 i) { return i / 4 * 3 + i % 4; }
 constexpr u32 packed_position(u32 i) { return (i / 3 * 4 + i % 3) % kInts; }
 
-inline i64 encode_base64(Object* /*encoder*/, Array* from, i32 start, i32 end, Array* to, i32 to_start, i32 is_for_urls) {
+inline i64 encode_base64(Object* /*encoder*/, Array* from, i32 start, i32 end, Array* to, i32 to_start,
+                         i32 is_for_urls) {
   i64 count = i64{end} - start;
   const u8* bytes = range_of<u8>(from, start, count);
   u8* letters = range_of<u8>(to, to_start, count / 3 * 4);
@@ -55,7 +56,8 @@ inline i64 encode_base64(Object* /*encoder*/, Array* from, i32 start, i32 end, A
 }
 
 /// Stops at the first group of four that has anything but letters, and gives how many bytes it has written.
-inline i64 decode_base64(Object* /*decoder*/, Array* from, i32 start, i32 end, Array* to, i32 to_start, i32 is_for_urls) {
+inline i64 decode_base64(Object* /*decoder*/, Array* from, i32 start, i32 end, Array* to, i32 to_start,
+                         i32 is_for_urls) {
   i64 count = (i64{end} - start) & ~3;
   const u8* letters = range_of<u8>(from, start, count);
   u8* bytes = range_of<u8>(to, to_start, 0);
@@ -99,7 +101,8 @@ inline u32 adler32_of_memory(u32 checksum, Address memory, i32 start, i32 count)
       sum += reinterpret_cast<Ints>(sums_of_eight_bytes(some));
       weighted += reinterpret_cast<Ints>(weigh(some, ints_from<falling_weights>(), splat<u16>(1)));
     }
-    high = (high + low * size + sum_of_ints(reinterpret_cast<Vector>(earlier_sums * u32{kWidth} + weighted))) % kModulus;
+    high =
+        (high + low * size + sum_of_ints(reinterpret_cast<Vector>(earlier_sums * u32{kWidth} + weighted))) % kModulus;
     low = (low + sum_of_ints(reinterpret_cast<Vector>(sum))) % kModulus;
     bytes += size;
     left -= size;
@@ -122,7 +125,8 @@ inline i64 chacha20_blocks(Array* state_array, Array* result) {
   u8* stream = range_of<u8>(result, 0, kSize);
   if (state == nullptr || stream == nullptr) return kDeclined;
   auto initial = [&](size_t set, size_t row) {
-    auto words = reinterpret_cast<Ints>(in_each_block(load_block(row == 0 ? static_cast<const void*>("expand 32-byte k") : state + 4 * row)));
+    auto words = reinterpret_cast<Ints>(
+        in_each_block(load_block(row == 0 ? static_cast<const void*>("expand 32-byte k") : state + 4 * row)));
     if (row != 3) return words;
     auto first = reinterpret_cast<Ints>(in_each_block(_mm_cvtsi32_si128(static_cast<int>(set * kBlocks))));
     return words + first + reinterpret_cast<Ints>(ints_from<block_numbers>());
@@ -133,7 +137,8 @@ inline i64 chacha20_blocks(Array* state_array, Array* result) {
     rotated = rotated << distance | rotated >> (32 - distance);
   };
   auto turn = [&](Ints& row, int words) {
-    constexpr u8 kOrder[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11};
+    constexpr u8 kOrder[] = {0,  1,  2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13,
+                             14, 15, 0, 1, 2, 3, 4, 5, 6, 7, 8,  9,  10, 11};
     row = reinterpret_cast<Ints>(shuffle_in_blocks(reinterpret_cast<Vector>(row), load_block(kOrder + 4 * words)));
   };
   Ints rows[kSets][4];

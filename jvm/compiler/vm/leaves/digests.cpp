@@ -49,7 +49,8 @@ struct Md5 {
   static void compress(u32* state, const u8* block, const u8* end) {
     static const auto sines = [] {
       std::array<u32, 64> values = {};
-      for (size_t i = 0; i < values.size(); i++) values[i] = static_cast<u32>(std::ldexp(std::abs(std::sin(i + 1.0)), 32));
+      for (size_t i = 0; i < values.size(); i++)
+        values[i] = static_cast<u32>(std::ldexp(std::abs(std::sin(i + 1.0)), 32));
       return values;
     }();
     constexpr int kDistances[4][4] = {{7, 12, 17, 22}, {5, 9, 14, 20}, {4, 11, 16, 23}, {6, 10, 15, 21}};
@@ -97,7 +98,8 @@ struct Sha1 {
 
   USING("sha") static void compress(u32* state, const u8* block, const u8* end) {
     constexpr int kReverse = 0x1B;
-    __m128i sum = _mm_shuffle_epi32(load_block(state), kReverse), e = _mm_set_epi32(static_cast<int>(state[4]), 0, 0, 0);
+    __m128i sum = _mm_shuffle_epi32(load_block(state), kReverse),
+            e = _mm_set_epi32(static_cast<int>(state[4]), 0, 0, 0);
     for (; block != end; block += kBlockSize) {
       __m128i abcd = sum, earlier = e, words[4];
 #pragma GCC unroll 4
@@ -161,16 +163,19 @@ struct Sha512 {
 #pragma GCC unroll 8
       for (size_t i = 0; i < 8; i++)
         words[i] = reinterpret_cast<Pair>(_mm_shuffle_epi32(swap_in_words(load_block(block + 16 * i)), 0xB1));
-      u64 a = state[0], b = state[1], c = state[2], d = state[3], e = state[4], f = state[5], g = state[6], h = state[7];
+      u64 a = state[0], b = state[1], c = state[2], d = state[3], e = state[4], f = state[5], g = state[6],
+          h = state[7];
       for (size_t first = 0; first < 80; first += 16) {
 #pragma GCC unroll 8
         for (size_t i = 0; i < 8; i++) {
           u64 inputs[2];
-          store_block(inputs, _mm_add_epi64(reinterpret_cast<__m128i>(words[i]), load_block(&kSha512Constants[first + 2 * i])));
+          store_block(inputs,
+                      _mm_add_epi64(reinterpret_cast<__m128i>(words[i]), load_block(&kSha512Constants[first + 2 * i])));
           asm("" : "+m"(inputs));
           if (first < 64) {
             Pair x = __builtin_shufflevector(words[i], words[(i + 1) % 8], 1, 2), y = words[(i + 7) % 8];
-            words[i] += (x >> 1 ^ x << 63 ^ x >> 8 ^ x << 56 ^ x >> 7) + __builtin_shufflevector(words[(i + 4) % 8], words[(i + 5) % 8], 1, 2) +
+            words[i] += (x >> 1 ^ x << 63 ^ x >> 8 ^ x << 56 ^ x >> 7) +
+                        __builtin_shufflevector(words[(i + 4) % 8], words[(i + 5) % 8], 1, 2) +
                         (y >> 19 ^ y << 45 ^ y >> 61 ^ y << 3 ^ y >> 6);
           }
 #pragma GCC unroll 2
@@ -223,7 +228,8 @@ class Crc {
  public:
   USING("pclmul") static u32 update(u32 crc, std::span<const u8> bytes) {
     if (bytes.size() < kLane) return by_bytes(crc, bytes);
-    if (bytes.size() < kLanes * kLane) return finish(load_block(bytes.data()) ^ _mm_cvtsi32_si128(static_cast<int>(crc)), bytes.subspan(kLane));
+    if (bytes.size() < kLanes * kLane)
+      return finish(load_block(bytes.data()) ^ _mm_cvtsi32_si128(static_cast<int>(crc)), bytes.subspan(kLane));
     // A lane times the right power of x has the same remainder further on, so it is folded into the bytes there.
     __m128i lanes[kLanes];
     if (bytes.size() >= kLanes * sizeof lanes && cpu_features().wide_carryless_multiply) {
@@ -264,7 +270,8 @@ class Crc {
     for (u32 word; bytes.size() >= sizeof word; bytes = bytes.subspan(sizeof word)) {
       std::memcpy(&word, bytes.data(), sizeof word);
       word ^= crc;
-      crc = kTables[3][word & 0xFF] ^ kTables[2][word >> 8 & 0xFF] ^ kTables[1][word >> 16 & 0xFF] ^ kTables[0][word >> 24];
+      crc = kTables[3][word & 0xFF] ^ kTables[2][word >> 8 & 0xFF] ^ kTables[1][word >> 16 & 0xFF] ^
+            kTables[0][word >> 24];
     }
     for (u8 byte : bytes) crc = crc >> 8 ^ kTables[0][(crc ^ byte) & 0xFF];
     return crc;
@@ -304,7 +311,8 @@ class Crc {
         groups[i] = fold<8 * sizeof groups>(groups[i]) ^ _mm512_loadu_si512(&bytes[taken + 64 * i]);
     }
     __m512i last = fold<3 * 512>(groups[0]) ^ fold<2 * 512>(groups[1]) ^ fold<512>(groups[2]) ^ groups[3];
-    for (; taken + sizeof last <= bytes.size(); taken += sizeof last) last = fold<512>(last) ^ _mm512_loadu_si512(&bytes[taken]);
+    for (; taken + sizeof last <= bytes.size(); taken += sizeof last)
+      last = fold<512>(last) ^ _mm512_loadu_si512(&bytes[taken]);
     _mm512_storeu_si512(four_lanes, last);
     return taken;
   }

@@ -34,7 +34,8 @@ u32 inherited_offset(Object* object, Name name) {
 }
 
 Address address_of_leaf(Leaf leaf) {
-  if (static_cast<u8>(leaf) >= kFirstStandIn) return address_of_stand_in(kStandIns[static_cast<u8>(leaf) - kFirstStandIn]);
+  if (static_cast<u8>(leaf) >= kFirstStandIn)
+    return address_of_stand_in(kStandIns[static_cast<u8>(leaf) - kFirstStandIn]);
   auto address = [](auto* function) { return reinterpret_cast<Address>(function); };
   switch (leaf) {
     case Leaf::FloatRemainder: return address(slow_path::float_remainder);

@@ -119,7 +119,8 @@ class Quicksort {
       return static_cast<u16>(_bzhi_u32(UINT16_MAX, (count - std::min(count, i * kLanes)) * kIntsPerLane));
     };
 #pragma GCC unroll 8
-    for (size_t i = 0; i < kCount; i++) vectors[i] = lanes(_mm512_mask_loadu_epi32(bits(padding), present(i), first + i * kLanes));
+    for (size_t i = 0; i < kCount; i++)
+      vectors[i] = lanes(_mm512_mask_loadu_epi32(bits(padding), present(i), first + i * kLanes));
     sort_vectors<kCount>(vectors);
 #pragma GCC unroll 8
     for (size_t i = 0; i < kCount; i++) _mm512_mask_storeu_epi32(first + i * kLanes, present(i), bits(vectors[i]));
@@ -144,7 +145,8 @@ class Quicksort {
 
   /// Compressing straight to memory is very slow on some processors.
   static void store_chosen(T* to, Lanes values, u32 chosen, size_t count) {
-    Vector packed = sizeof(T) == 4 ? _mm512_maskz_compress_epi32(chosen, bits(values)) : _mm512_maskz_compress_epi64(chosen, bits(values));
+    Vector packed = sizeof(T) == 4 ? _mm512_maskz_compress_epi32(chosen, bits(values))
+                                   : _mm512_maskz_compress_epi64(chosen, bits(values));
     _mm512_mask_storeu_epi32(to, _bzhi_u32(UINT16_MAX, count * kIntsPerLane), packed);
   }
 
@@ -163,7 +165,9 @@ class Quicksort {
       high -= size - lower_count;
       store_chosen(high, values, ~lower, size - lower_count);
     };
-    auto take = [&](size_t size) { return unread - low <= high - unread_end ? (unread += size) - size : unread_end -= size; };
+    auto take = [&](size_t size) {
+      return unread - low <= high - unread_end ? (unread += size) - size : unread_end -= size;
+    };
     std::memcpy(held, first, sizeof held / 2);
     std::memcpy(held + kBatch, unread_end, sizeof held / 2);
     while (static_cast<size_t>(unread_end - unread) >= kStep) {

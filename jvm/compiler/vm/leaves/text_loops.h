@@ -17,7 +17,8 @@ i32 compare(Array* first, Array* second) {
     same = first_difference(elements_of<u8>(first), elements_of<u8>(second), count * sizeof(A)) / sizeof(A);
   } else {
     constexpr size_t kChars = kWidth / 2;
-    while (same + kChars <= count && unequal_bytes(bytes_to_chars(load<kChars>(a + same)), load(b + same)) == 0) same += kChars;
+    while (same + kChars <= count && unequal_bytes(bytes_to_chars(load<kChars>(a + same)), load(b + same)) == 0)
+      same += kChars;
     while (same < count && a[same] == b[same]) same++;
   }
   return same < count ? a[same] - b[same] : a_count - b_count;
@@ -72,7 +73,8 @@ i64 inflate(Array* from, i32 start, Array* to, i32 to_start, i32 count) {
   u16* chars = elements_of<u16>(to) + to_start;
   constexpr size_t kChars = kWidth / 2;
   size_t left = count;
-  for (; left > kChars; left -= kChars, bytes += kChars, chars += kChars) store(chars, bytes_to_chars(load<kChars>(bytes)));
+  for (; left > kChars; left -= kChars, bytes += kChars, chars += kChars)
+    store(chars, bytes_to_chars(load<kChars>(bytes)));
   if (left != 0) store_part(chars, bytes_to_chars(load_part(bytes, left)), 2 * left);
   return 0;
 }
