@@ -5,6 +5,7 @@
 #include "cache/statistics.h"
 #include "cache/store.h"
 #include "cache/stored_code.h"
+#include "cache/stored_profiles.h"
 #include "interpreter/interpreter.h"
 #include "model/class.h"
 #include "runtime/hooks.h"
@@ -33,6 +34,7 @@ void start(const std::string& home, Name program) {
 
   if (is_writable()) interpreter::on_resolution = plan_resolution;
   hooks.before_exit = [] {
+    store_profiles();
     store_plan();
     close();
   };

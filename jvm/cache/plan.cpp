@@ -256,6 +256,8 @@ void follow_plan(Loader* application) {
   os::wake_one(state.retries);
 }
 
+Loader* application_loader() { return state.application; }
+
 void plan_class(Class& klass) {
   if (is_following || klass.keeper != nullptr || !is_writable()) return;
   std::lock_guard lock(state.mutex);

@@ -13,6 +13,7 @@ void read_plan(Name program);
 /// Says that classes can be loaded, or more of them than before. All that are not the boot loader's are found through
 /// `application`, which is null until there is one.
 void follow_plan(Loader* application);
+Loader* application_loader();
 
 /// For the next run. Only classes that the VM can find by itself count.
 void plan_class(Class& klass);

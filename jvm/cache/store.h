@@ -18,6 +18,7 @@ enum class Kind : u8 {
   JarClass,
   Verification,
   Code,
+  Profile,
   MethodsWithCode,
   Plan
 };

@@ -5,7 +5,9 @@
 #include "cache/plan.h"
 #include "cache/statistics.h"
 #include "cache/store.h"
+#include "cache/stored_profiles.h"
 #include "classfile/descriptor.h"
+#include "compiler/vm/class_names.h"
 #include "compiler/vm/code_registry.h"
 #include "runtime/access.h"
 #include "runtime/class_loading.h"
@@ -26,9 +28,9 @@ struct StoredFile {
   u64 slot;
 };
 
-Key key_of(Method& method, std::optional<LoopEntry> loop) {
-  u64 place = loop ? u64{1} << 32 | u32{loop->monitors} << 16 | loop->bci : 0;
-  return Key(Kind::Code, method.holder->content_hash(), u64{method.slot()} << 40 | place);
+Key key_of(Method& method, const Request& request) {
+  u64 place = request.loop ? u64{1} << 32 | u32{request.loop->monitors} << 16 | request.loop->bci : 0;
+  return Key(Kind::Code, method.holder->content_hash(), u64{method.slot()} << 40 | static_cast<u64>(request.level) << 36 | place);
 }
 
 template <class T>
@@ -55,6 +57,12 @@ class Preparation {
       case CallAt: return for_member(klass, query.argument);
       case CallSiteAt: TRY(resolve_call_instruction(thread_, method, query.argument)); break;
       case ConstantAt: TRY(resolve_constant(thread_, klass, query.argument)); break;
+      case NamedClass: {
+        auto [is_boot, name] = loadable_name(oracle_.class_names[query.argument - 1]);
+        Loader* loader = is_boot ? &Loader::boot() : application_loader();
+        if (!name.empty() && loader != nullptr) TRY(try_load_class(thread_, *loader, name));
+        break;
+      }
       case DeclaredClass: {
         Bytes rest = klass->file.bytes().subspan(query.argument);
         TRY(load_type(thread_, *klass->loader,
@@ -157,13 +165,17 @@ std::optional<Attempt> replay(Thread& thread, std::span<const Fact> facts, std::
 
 class StoredCode final : public CodeStore {
  public:
-  Attempt install(Thread& thread, Method& method, std::optional<LoopEntry> loop) override {
-    std::optional<Record> stored = find(key_of(method, loop));
-    Attempt attempt = stored ? install_from(thread, method, RecordReader(*stored)) : Attempt{Outcome::Absent};
+  Attempt install(Thread& thread, Method& method, const Request& request) override {
+    Record stored = find(key_of(method, request)).value_or(Record());
+    Attempt attempt = stored.size() > sizeof(kDiscarded) ? install_from(thread, method, request, RecordReader(stored)) : Attempt{Outcome::Absent};
     if (attempt.outcome == Outcome::Installed) count(Event::CodeReused);
-    if (attempt.outcome == Outcome::Installed && !loop) plan_code(method);
+    if (attempt.outcome == Outcome::Installed && !request.loop) plan_code(method);
     return attempt;
   }
+
+  void discard(Method& method, const Request& request) override { add(key_of(method, request), bytes_of(kDiscarded)); }
+  bool has_profile(Method& method) override { return has_stored_profile(method); }
+  void load_profile(Method& method, Profile& profile) override { load_stored_profile(method, profile); }
 
   bool wants_code() const override { return is_writable(); }
 
@@ -178,7 +190,8 @@ class StoredCode final : public CodeStore {
     }
     std::ranges::sort(files, {}, &StoredFile::slot);
     RecordWriter record;
-    record.put(request);
+    record.put(oracle.class_names.size());
+    for (const std::string& name : oracle.class_names) record.put_all(name);
     record.put_all(facts);
     record.put_all(files);
     record.put(code.is_loop_entry);
@@ -189,16 +202,19 @@ class StoredCode final : public CodeStore {
     record.put_all(code.sites.scopes);
     record.put_all(code.sites.stream);
     record.put_all(code.sites.objects);
-    add(key_of(method, request.loop), record.bytes());
+    record.put_all(code.sites.classes);
+    add(key_of(method, request), record.bytes());
     count(Event::CodeStored);
     if (!request.loop) plan_code(method);
   }
 
  private:
-  static Attempt install_from(Thread& thread, Method& method, RecordReader record) {
-    auto request = record.get<Request>();
-    std::span<const Fact> facts = record.get_all<Fact>();
+  static constexpr u64 kDiscarded = 0;
+
+  static Attempt install_from(Thread& thread, Method& method, const Request& request, RecordReader record) {
     VmOracle oracle(thread, method);
+    for (size_t left = record.get<size_t>(); left > 0; left--) oracle.class_names.emplace_back(record.get_text());
+    std::span<const Fact> facts = record.get_all<Fact>();
     if (std::optional<Attempt> failed = replay(thread, facts, record.get_all<StoredFile>(), oracle)) return *failed;
     MachineCode code;
     code.is_loop_entry = record.get<bool>();
@@ -209,6 +225,7 @@ class StoredCode final : public CodeStore {
     code.sites.scopes = get_vector<InlinedMethod>(record);
     code.sites.stream = get_vector<u8>(record);
     code.sites.objects = get_vector<ObjectSlot>(record);
+    code.sites.classes = get_vector<ClassSlot>(record);
     bool is_installed = code_registry.publish(thread, method, request, std::move(code), facts, oracle) != nullptr;
     return is_installed ? Attempt{Outcome::Installed} : stale(Event::CodeOfChangedHierarchy);
   }

@@ -18,7 +18,10 @@ bool FactLog::holds_for(Oracle& oracle) const {
 bool is_relied_on(const FactLog::Fact& fact) {
   using enum Question;
   switch (fact.query.question) {
-    case UsageOf: return false;
+    case UsageOf:
+    case ProfileCell:
+    case HasTrapped:
+    case SeenName: return false;
     case LengthOf: return fact.answer.as<i32>() >= 0;
     case ArrayOf:
     case IsInitialized:

@@ -65,11 +65,14 @@ struct MethodBody {
 };
 
 /// How a method has been used so far.
-enum class Usage : u8 {
-  Never,
-  Seldom,
-  Often,
-  OftenButLarge,  // its own code is long
+struct Usage {
+  u32 code_size;  // of its own code, if it has any
+  bool is_called;
+  bool is_hot;
+  bool is_optimized;  // that code is of the full level
+  u8 unused = 0;
+
+  bool is_compiled() const { return code_size != 0; }
 };
 
 struct FieldFacts {
@@ -130,6 +133,10 @@ enum class Question : u8 {
   AboutMethod,
   Selected,
   UsageOf,
+  ProfileCell,
+  HasTrapped,
+  SeenName,
+  NamedClass,
   ClassAt,
   FieldAt,
   CallAt,
@@ -251,8 +258,17 @@ class Facts : Pinned {
   MethodBody body_of(MethodSlot method);
   /// What a call of `method` runs for a receiver of exactly this class (JVMS 5.4.6).
   MethodSlot selected(ClassSlot klass, MethodSlot method) { return ask<MethodSlot>(Question::Selected, klass, method); }
-  /// Part of the profile, which guides choices and proves nothing.
+
+  /// These are advice, which guides choices and proves nothing.
   Usage usage_of(MethodSlot method) { return ask<Usage>(Question::UsageOf, method); }
+  /// See ProfileLayout. All are 0 for a method with no profile.
+  u32 profile_cell(MethodSlot method, u32 cell) { return ask<u32>(Question::ProfileCell, method, cell); }
+  bool has_trapped(MethodSlot method, u32 bci) { return ask<bool>(Question::HasTrapped, method, bci); }
+  /// The class in a cell of a TypeRecord. It gets its slot by way of a name, so that a replay needs no profile.
+  ClassSlot seen_class(MethodSlot method, u32 cell) {
+    auto name = ask<u32>(Question::SeenName, method, cell);
+    return name != 0 ? ask<ClassSlot>(Question::NamedClass, 0, name) : ClassSlot::None;
+  }
 
   /// What entries of a class's constant pool resolve to.
   ClassSlot class_at(ClassSlot context, u16 index) { return ask<ClassSlot>(Question::ClassAt, context, index); }

@@ -1,6 +1,54 @@
 #include "compiler/graph.h"
 
+#include "model/object.h"
+
 namespace carafe::compiler {
+
+namespace {
+
+bool is_header_load(const Node* node, u32 offset) {
+  return node->is(Opcode::Load) && node->location == kUntrackedLocation && node->flags == kImmutable &&
+         node->immediate == offset;
+}
+
+}  // namespace
+
+bool Node::is_class_load() const { return is_header_load(this, Object::kClassOffset); }
+bool Node::is_length_load() const { return is_header_load(this, Array::kLengthOffset); }
+
+bool Node::is_function_of_inputs() const {
+  using enum Opcode;
+  if (!has(kRemovable) || is(Load) || is(Phi) || inputs.empty()) return false;
+  return is(Select) || is(InstanceOf) || std::ranges::count(inputs, Type::Reference, &Node::kind) == 0;
+}
+
+u32 Node::written_location() const {
+  using enum Opcode;
+  switch (opcode) {
+    case Store: return has(kOrdered) ? kAnyLocation : location;
+    case Load: return has(kOrdered) ? kAnyLocation : kUntrackedLocation;
+    // Its slow path initializes a class that is not a constant.
+    case New: return input(0)->is(Metadata) ? kUntrackedLocation : kAnyLocation;
+    case CompareAndSet:
+    case GetAndAdd:
+    case GetAndSet:
+    case Barrier:
+    case VectorLoop:
+    case Resolve:
+    case Initialize:
+    case MonitorEnter:
+    case Call: return kAnyLocation;
+    default: return kUntrackedLocation;
+  }
+}
+
+void Nodes::insert_before_last(const Nodes& others) {
+  if (others.empty()) return;
+  Node** link = &first_;
+  while (*link != last_) link = &(*link)->next;
+  *link = others.first_;
+  others.last_->next = last_;
+}
 
 // Ancestors are the skew-binary jump pointers of Myers' applicative random-access stack.
 void Block::set_dominator(Block* parent) {
@@ -53,6 +101,12 @@ Block* Graph::make_block() {
   block->id = block_count++;
   block->ancestor = block;
   return block;
+}
+
+Node* Graph::make_constant(Type kind, i64 bits) {
+  Node* node = make(Opcode::Constant, kind);
+  node->immediate = bits;
+  return node;
 }
 
 void Graph::apply_replacements() {

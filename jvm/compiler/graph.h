@@ -11,11 +11,13 @@
 #include "compiler/containers.h"
 #include "compiler/facts.h"
 #include "compiler/opcodes.h"
+#include "compiler/request.h"
 
 namespace carafe::compiler {
 
 struct Block;
 struct FrameState;
+struct VectorLoop;
 struct Node;
 
 /// How a value of this type is held: as an Int if it is narrower.
@@ -46,6 +48,20 @@ enum class Resume : u8 {
   Throw,  // by throwing the one operand
 };
 
+/// What deoptimization must put in an object that has had no memory.
+struct VirtualObject {
+  /// In place of an offset: the object has been made after all, and is this value.
+  static constexpr u32 kItself = 0;
+
+  struct Field {
+    u32 offset;
+    Type type;
+    Node* value;
+  };
+  Node* object;  // a Virtual, whose immediate is its length if it is an array
+  std::span<Field> fields;
+};
+
 /// A place in the bytecode, and perhaps what an interpreted frame would hold there.
 struct FrameState {
   Scope* scope;
@@ -55,6 +71,8 @@ struct FrameState {
   /// Locals, operands, then monitors. Null for a dead local, and for the second slot of a long or double.
   std::span<Node*> values;
   u32 mark;  // for whichever pass is running; see Graph::new_mark
+  /// In a node's own state: each Virtual that it or an outer one refers to.
+  std::span<VirtualObject> objects{};
 
   FrameState* outer() const { return scope->caller_state; }
 };
@@ -73,6 +91,16 @@ enum NodeFlag : u16 {
   kOpaque = 0x400,      // an access that may overlap any other
 };
 
+/// Accesses to different locations never overlap. An array's elements are one location, numbered by their Type.
+constexpr u32 kAnyLocation = 0;
+constexpr u32 kUntrackedLocation = 1;  // no load from it is reused, or else nothing writes it
+constexpr u32 kFirstFieldLocation = 16;
+constexpr u32 location_of_field(ClassSlot holder, u32 offset) {
+  return kFirstFieldLocation + (static_cast<u32>(holder) << 14 | offset / 4 % (1 << 14));
+}
+constexpr ClassSlot holder_of(u32 field_location) { return static_cast<ClassSlot>((field_location - kFirstFieldLocation) >> 14); }
+constexpr u32 location_of_elements(Type type) { return static_cast<u32>(type == Type::Boolean ? Type::Byte : type); }
+
 struct Node {
   Opcode opcode;
   Type kind;  // Int, Long, Float, Double, Reference or Void
@@ -82,6 +110,7 @@ struct Node {
   u16 slot;
   u8 scale;
   u32 id;
+  u32 location;  // of an access
   i64 immediate;
   std::span<Node*> inputs;
   ReferenceType reference;
@@ -99,6 +128,13 @@ struct Node {
   ObjectSlot object() const { return is(Opcode::ObjectConstant) ? ObjectSlot{slot} : ObjectSlot::None; }
   ClassSlot klass() const { return is(Opcode::Metadata) ? ClassSlot{slot} : ClassSlot::None; }
   Callee callee() const { return std::bit_cast<Callee>(immediate); }
+  /// Whether it loads the class of its first input, or the length.
+  bool is_class_load() const;
+  bool is_length_load() const;
+  /// Whether it is the same wherever its inputs are, and does nothing else.
+  bool is_function_of_inputs() const;
+  /// The location that it may change, as far as this thread can see.
+  u32 written_location() const;
 };
 
 /// The nodes of a list that is linked by `next`.
@@ -117,18 +153,23 @@ class Nodes {
   Node* last() const { return last_; }
 
   void add(Node* node) {
+    node->next = nullptr;
     (last_ == nullptr ? first_ : last_->next) = node;
     last_ = node;
   }
+  /// The predicate may put an unwanted node in another list.
   template <class Predicate>
   void remove_if(Predicate&& unwanted) {
     Nodes kept;
-    for (Node* node : *this) {
+    for (Node* node = first_; node != nullptr;) {
+      Node* next = node->next;
       if (!unwanted(node)) kept.add(node);
+      node = next;
     }
-    if (!kept.empty()) kept.last_->next = nullptr;
     *this = kept;
   }
+  /// Adds all of another list, before the last node.
+  void insert_before_last(const Nodes& others);
 
  private:
   Node* first_ = nullptr;
@@ -138,6 +179,7 @@ class Nodes {
 struct Block {
   u32 id;
   u32 depth;  // in the dominator tree
+  float frequency;  // for each entry to the code
   bool is_cold;
   bool is_loop_header;
   bool is_placed;  // it is in Graph::blocks
@@ -155,6 +197,9 @@ struct Block {
   u32 edge_index() const;
 };
 
+/// A side of a branch that is taken no more often than this gets a Rare node.
+constexpr float kRareShare = 0.4F;
+
 Block* common_dominator(Block* a, Block* b);
 
 /// Keys from `low` up to the next case's go to this successor. The first case starts at the least int.
@@ -162,6 +207,10 @@ struct SwitchCase {
   i32 low;
   u32 successor;
 };
+
+inline u32 successor_for(std::span<const SwitchCase> cases, i64 key) {
+  return std::ranges::upper_bound(cases, key, {}, &SwitchCase::low)[-1].successor;
+}
 
 class Graph : Pinned {
  public:
@@ -172,6 +221,8 @@ class Graph : Pinned {
     return make(opcode, kind, std::span(inputs.begin(), inputs.size()));
   }
   Block* make_block();
+  /// Unlike an Editor's, it may be equal to another.
+  Node* make_constant(Type kind, i64 bits);
   /// A number that no FrameState is marked with.
   u32 new_mark() { return ++last_mark_; }
   /// Makes every input and state refer to what has replaced it, and drops the replaced nodes.
@@ -181,15 +232,18 @@ class Graph : Pinned {
   List<Block*> blocks;
   List<Scope*> scopes;
   List<std::span<SwitchCase>> switches;
+  List<VectorLoop*> vector_loops;
   List<Type> parameters;
   u32 node_count = 0;
   u32 block_count = 0;
+  Level level = Level::Plain;
   /// For code that is entered in mid-loop, whose one parameter is the interpreted frame.
   bool is_loop_entry = false;
   /// Whether a fact that stops being true can make an activation wrong that has already begun.
   bool is_revocable = false;
   /// Where a loop has several entries, a block's `dominator` may be further up than it needs to be.
   bool is_irreducible = false;
+  bool allocates = false;
 
  private:
   u32 last_mark_ = 0;
@@ -209,6 +263,9 @@ void for_each_state_value(const Node* node, u32 mark, Visitor&& visit) {
     state->mark = mark;
     for (Node*& value : state->values) {
       if (value != nullptr) visit(value);
+    }
+    for (const VirtualObject& object : state->objects) {
+      for (VirtualObject::Field& field : object.fields) visit(field.value);
     }
   }
 }

@@ -13,6 +13,7 @@ constexpr const char* kOpcodeNames[] = {
 std::string operand_text(const Node* node) {
   if (node == nullptr) return "_";
   if (node->is_constant()) return concat(node->immediate, letter_of(node->kind));
+  if (node->is(Opcode::Virtual)) return concat('o', node->id);
   if (node->has(kFloats)) return concat('#', node->slot);
   return concat('v', node->id);
 }
@@ -35,6 +36,11 @@ std::string node_text(const Node* node) {
     text += " [";
     for (const Node* value : state->values) text += concat(text.back() == '[' ? "" : " ", operand_text(value));
     text += ']';
+    for (const VirtualObject& object : state->objects) {
+      text += concat(' ', operand_text(object.object), '{');
+      for (const VirtualObject::Field& field : object.fields) text += concat(" +", field.offset, '=', operand_text(field.value));
+      text += " }";
+    }
   }
   return text;
 }
@@ -81,6 +87,7 @@ class Validator {
       require((node->state != nullptr) == (node->has(kSafepoint) || node->has(kExits)), block, "wrong state", node);
       auto check_use = [&](const Node* value) { require(is_available(value, block), block, "undefined input", node); };
       std::ranges::for_each(node->inputs, check_use);
+      for (const Node* input : node->inputs) require(!input->is(Opcode::Virtual), block, "uses a virtual object", node);
       for_each_state_value(node, graph_.new_mark(), check_use);
       seen_[node->id] = true;
     }
@@ -106,6 +113,7 @@ std::string to_text(const Graph& graph) {
   std::string text;
   for (const Block* block : graph.blocks) {
     text += concat('B', block->id, block->is_loop_header ? " loop" : "", block->is_cold ? " cold" : "");
+    if (graph.level == Level::Full) text += concat(' ', static_cast<i64>(100 * block->frequency), '%');
     for (const Block* from : block->predecessors) text += concat(" <B", from->id);
     for (const Node* phi : block->phis) text += concat('\n', node_text(phi));
     for (const Node* node : block->nodes) text += concat('\n', node_text(node));

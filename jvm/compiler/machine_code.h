@@ -28,7 +28,8 @@ enum class Stub : u8 {
   ThrowClassCast,
   ThrowArrayStore,
   Deoptimize,
-  DeoptimizeUnresolved,
+  DeoptimizeMistaken,
+  DeoptimizeThrown,  // called by the landing of a call whose handlers were left out
   Invalidated,  // called by the patch at a site or landing
   // Others.
   EnterInterpreted,  // takes over a call whose stack check failed
@@ -36,6 +37,7 @@ enum class Stub : u8 {
   CallTarget,
   IsSubtype,  // these two take the class and the wanted one in the scratch registers, and answer in the flags
   Implements,
+  CountType,  // takes the object and its TypeRecord in the scratch registers
   IdentityHash,  // the entry of Object.hashCode
   Throw,
 };
@@ -48,6 +50,7 @@ struct Relocation {
     Slot,           // of a class, of a method, or of the root that holds an object
     ResolvedTable,  // a class's
     Bytecode,       // a method's
+    Profile,        // a method's
     CardTable,
     Stub,  // relative to the end of the field
     Leaf,  // 64 bits

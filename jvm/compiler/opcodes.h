@@ -22,6 +22,7 @@ enum OpcodeTrait : u8 {
   X(Constant, kRemovable | kFloats)        /* immediate: the bits; 0 for null */ \
   X(ObjectConstant, kRemovable | kFloats)  /* slot; scale: how many dimensions of it are stable */ \
   X(Metadata, kRemovable | kFloats)        /* slot: a class or a method */ \
+  X(Virtual, kRemovable | kFloats)         /* in a state: an object with no memory; slot: its class */ \
   X(Parameter, kRemovable)                 /* immediate: which */ \
   X(Phi, kRemovable)                       /* one for each predecessor */ \
   X(Catch, 0)                              /* the exception, first in the block that Try leads to */ \
@@ -62,11 +63,17 @@ enum OpcodeTrait : u8 {
   X(GetAndAdd, 0)                          /* address, value; type */ \
   X(GetAndSet, 0)                          /* address, value; type */ \
   X(Fence, 0)                              /* orders earlier stores before later loads */ \
+  X(Barrier, 0)                            /* no code; any memory may have changed */ \
+  X(Count, 0)                              /* slot: a method; immediate: a counter of its profile */ \
+  X(CountType, 0)                          /* object; as Count, for a TypeRecord */ \
+  X(AddressOf, kRemovable)                 /* address, as a long, which is good until the next safepoint */ \
+  X(VectorLoop, 0)                         /* see vector_loop.h; immediate: which of the graph's */ \
   X(KeepAlive, 0)                          /* object */ \
+  X(Rare, kExits)                          /* no code; first in a rare block, for the sake of its state */ \
   X(Check, kExits)                         /* a, b; condition: what must hold; immediate: a Fault */ \
   X(CheckCast, kExits)                     /* object, class; flags: kNonNull */ \
   X(CheckStore, kExits)                    /* value, array; flags: kNonNull */ \
-  X(Poll, kSafepoint) \
+  X(Poll, kSafepoint)                      /* first in a loop header */ \
   X(Resolve, kSafepoint)                   /* for its state's instruction: the entry of the resolved table */ \
   X(Initialize, kSafepoint)                /* class */ \
   X(ArrayClass, kSafepoint)                /* class: the class of arrays of it */ \
@@ -131,7 +138,7 @@ enum class Fault : u8 {
   ClassCast,
   ArrayStore,
   Unusual,     // a case that is left to the interpreter
-  Unresolved,  // the interpreter resolves something that a new compilation would gain from
+  Mistaken,  // a case that a new compilation would provide for
 };
 
 enum class Rounding : u8 { NearestEven, Down, Up };

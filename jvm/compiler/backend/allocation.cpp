@@ -392,6 +392,7 @@ class Allocator {
     Allocation::Step& step = result_.steps[position_];
     const Dying& dying = dying_[position_];
     bool has_slow_path = node->state != nullptr && !node->has(kCalls);
+    if (node->is(Opcode::VectorLoop)) for_each_bit(used_ & machine_.floating, [&](u32 place) { evict(place); });
     RegisterSet pinned = place_inputs(node, step);
     if (!has_slow_path) release_constants();
     kill(dying.before);

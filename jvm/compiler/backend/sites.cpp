@@ -21,6 +21,7 @@ class SiteWriter {
     SiteDetails details;
     registers_ = step.registers;
     if (node->has(kDeoptimizes)) details.state = write_state(*node->state);
+    if (node->has(kDeoptimizes) && !node->state->objects.empty()) details.objects = write_objects(node->state->objects);
     if (node->is(Opcode::Call)) details.result = node->kind;
     details.is_caught = node->has(kCaught);
     details.is_returned_to = node->has(kSafepoint);
@@ -48,6 +49,7 @@ class SiteWriter {
   u32 write(const SiteDetails& details) {
     u32 start = position();
     write(details.state);
+    write(details.objects);
     write(number_of(details.result) << 2 | (details.is_caught ? 2 : 0) | (details.is_returned_to ? 1 : 0));
     write(details.reference_registers);
     write(details.reference_slots);
@@ -62,6 +64,7 @@ class SiteWriter {
     };
     if (value == nullptr) return write(i64{0});
     if (value->is_constant()) return put(Where::Constant, value->immediate);
+    if (value->is(Opcode::Virtual)) return put(Where::Virtual, value->id);
     if (value->is(Opcode::ObjectConstant)) {
       if (std::ranges::find(table_.objects, value->object()) == table_.objects.end())
         table_.objects.push_back(value->object());
@@ -71,6 +74,22 @@ class SiteWriter {
     CHECK(registers_ != nullptr && place_in(*registers_, value) != kElsewhere);
     put(Where::Register, place_in(*registers_, value));
     uses_registers_ = true;
+  }
+
+  u32 write_objects(std::span<const VirtualObject> objects) {
+    u32 start = position();
+    write(std::ssize(objects));
+    for (const auto& [object, fields] : objects) {
+      auto klass = std::ranges::find(table_.classes, ClassSlot{object->slot}) - table_.classes.begin();
+      if (klass == std::ssize(table_.classes)) table_.classes.push_back(ClassSlot{object->slot});
+      for (i64 number : std::initializer_list<i64>{object->id, klass, object->immediate, std::ssize(fields)}) write(number);
+      for (const VirtualObject::Field& field : fields) {
+        write(field.offset);
+        write(static_cast<u8>(field.type));
+        write(field.value);
+      }
+    }
+    return start;
   }
 
   /// The callers of a scope are written once for all its sites, unless one of their values is in a register.
@@ -112,7 +131,7 @@ SavedValue StreamReader::value() {
   return value;
 }
 
-SiteDetails::SiteDetails(StreamReader& stream) : state(stream.number()) {
+SiteDetails::SiteDetails(StreamReader& stream) : state(stream.number()), objects(stream.number()) {
   i64 packed = stream.number();
   result = kKinds[packed >> 2];
   is_caught = (packed & 2) != 0;
@@ -130,10 +149,14 @@ SavedState::SavedState(StreamReader& stream)
       operand_count(stream.number()),
       monitor_count(stream.number()) {}
 
+SavedObject::SavedObject(StreamReader& stream)
+    : number(stream.number()), klass(stream.number()), length(static_cast<i32>(stream.number())), field_count(stream.number()) {}
+
 SiteTable make_site_table(Graph& graph, const Liveness& liveness, const Allocation& allocation,
                           std::span<const EmittedSite> sites) {
   SiteTable table;
-  table.sites.reserve(sites.size());
+  table.sites.reserve(sites.size() + 1);
+  if (graph.level == Level::Full) table.sites.push_back({SiteTable::kEmptiedPc, 0, 0, 0, 0});
   table.stream.reserve(16 * sites.size() + 4);
   SiteWriter writer(graph, allocation, table);
   for (const EmittedSite& site : sites) {

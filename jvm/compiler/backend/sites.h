@@ -32,6 +32,10 @@ struct SiteTable {
   std::vector<InlinedMethod> scopes;
   std::vector<u8> stream;
   std::vector<ObjectSlot> objects;  // that states refer to
+  std::vector<ClassSlot> classes;   // of virtual objects
+
+  /// Full code has a site here, with no references, for a frame whose values have been taken out of it.
+  static constexpr u32 kEmptiedPc = 1;
 
   const Site* find(u32 pc) const;
   bool operator==(const SiteTable&) const = default;
@@ -39,10 +43,10 @@ struct SiteTable {
 
 /// Where one value of a state is.
 struct SavedValue {
-  enum class Where : u8 { Nowhere, Register, Slot, Constant, Object };
+  enum class Where : u8 { Nowhere, Register, Slot, Constant, Object, Virtual };
   Where where;
   Type kind;
-  i64 detail;  // a Place, an offset from the frame pointer, the bits, or a slot
+  i64 detail;  // a Place, an offset from the frame pointer, the bits, a slot, or the number of a virtual object
 };
 
 /// Numbers in the stream take as few bytes as they need (LEB128, zigzagged).
@@ -69,6 +73,7 @@ struct SiteDetails {
   explicit SiteDetails(StreamReader& stream);
 
   u32 state = 0;             // where its SavedState is, or 0
+  u32 objects = 0;  // where its virtual objects are, or 0: how many, then each SavedObject
   Type result = Type::Void;  // of a call
   bool is_caught = false;
   bool is_returned_to = false;
@@ -84,6 +89,16 @@ struct SavedState {
   u16 scope, bci;
   Resume resume;
   u32 local_count, operand_count, monitor_count;
+};
+
+/// In the stream it is followed by the offset, the Type and the value of each field.
+struct SavedObject {
+  explicit SavedObject(StreamReader& stream);
+
+  u32 number;
+  u32 klass;  // an index of SiteTable::classes
+  i32 length;
+  u32 field_count;
 };
 
 class Liveness;

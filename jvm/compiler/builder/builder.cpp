@@ -32,15 +32,24 @@ Arguments add_parameters(Building& building, const MethodBody& body) {
 
 }  // namespace
 
-const BytecodeFlow& Building::flow_of(MethodSlot method) {
+Building::Flow& Building::entry_for(MethodSlot method) {
   auto* found = std::ranges::find(flows, method, &Flow::method);
-  if (found != flows.end()) return *found->flow;
-  flows.add(graph.arena, {method, graph.arena.make<BytecodeFlow>(graph.arena, facts.body_of(method), 0)});
-  return *flows.back().flow;
+  if (found != flows.end()) return *found;
+  flows.add(graph.arena, {method, graph.arena.make<BytecodeFlow>(graph.arena, facts.body_of(method), 0), nullptr});
+  return flows.back();
+}
+
+const ProfileLayout* Building::profile_of(MethodSlot method) {
+  if (graph.level < Level::Profiling || (graph.level == Level::Full && facts.profile_cell(method, 0) == 0)) return nullptr;
+  ProfileLayout*& profile = entry_for(method).profile;
+  MethodBody body = facts.body_of(method);
+  if (profile == nullptr) profile = graph.arena.make<ProfileLayout>(graph.arena, body.file, *body.info);
+  return profile;
 }
 
 void Parser::parse_method(Arguments arguments, Join* results) {
   results_ = results;
+  if (caller_ == nullptr || !body_.has(kForceInline) || flow_.order().size() > 1) count(kEntriesCell);
   u32 local = 0;
   for (Node* argument : arguments) slots_[std::exchange(local, local + slots_of(argument->kind))] = argument;
   if (body_.is(kSynchronized)) {
@@ -73,6 +82,7 @@ void Parser::parse_from_loop(LoopEntry entry) {
 }
 
 const char* build_graph(Graph& graph, Facts& facts, const Request& request) {
+  graph.level = request.level;
   Building building{graph, facts, request};
   MethodSlot method = facts.subject();
   MethodBody body = facts.body_of(method);
@@ -90,9 +100,14 @@ const char* build_graph(Graph& graph, Facts& facts, const Request& request) {
   graph.is_revocable |=
       graph.scopes.size() > 1 && !facts.about(method).is_library &&
       std::ranges::any_of(flow.order(), [](const BytecodeBlock* block) { return block->is_loop_header; });
-  if (building.failure != nullptr || !graph.is_revocable) return building.failure;
+  if (building.failure != nullptr) return building.failure;
   for (Block* block : graph.blocks) {
-    for (Node* node : block->nodes) node->flags |= node->has(kSafepoint) ? kDeoptimizes : 0;
+    for (Node* node : block->nodes) {
+      // Quick code is left in mid-loop for better code, and full code moves checks to before a loop.
+      bool may_leave = node->is(Opcode::Poll) &&
+                       (graph.level == Level::Full || (charges_budget(graph.level) && node->state->scope->id == 0));
+      if (may_leave || (graph.is_revocable && node->has(kSafepoint))) node->flags |= kDeoptimizes;
+    }
   }
   return nullptr;
 }

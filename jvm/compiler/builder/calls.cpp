@@ -2,26 +2,10 @@
 #include "classfile/descriptor.h"
 #include "compiler/builder/intrinsics.h"
 #include "compiler/builder/parser.h"
+#include "model/object.h"
 #include "model/resolved.h"
-#include "runtime/frames.h"
 
 namespace carafe::compiler {
-namespace {
-
-/// Inlining a method this small makes less code than calling it.
-constexpr u32 kTrivialSize = 6;
-constexpr u32 kDeepestOrdinaryInlining = 8;
-/// A method that is called often may be this many times the usual size.
-constexpr u32 kHotFactor = 4;
-/// As the work done passes these, inlining stops for those larger methods, then for all but trivial and marked ones,
-/// and then for all.
-constexpr u32 kHotBudget = 200, kHotBudgetInLoop = 600, kOrdinaryBudget = 5000, kWorkLimit = 25000;
-/// So that the frames that deoptimization builds fit in a thread's reserve of stack.
-constexpr u32 kMostInlinedSlots = 200;
-
-Callee direct(MethodSlot method) { return {method, ClassSlot::None, 0, CallKind::Direct}; }
-
-}  // namespace
 
 void Parser::invoke(const Instruction& instruction) {
   Op op = instruction.op();
@@ -39,14 +23,30 @@ void Parser::invoke(const Instruction& instruction) {
                                             : facts_.call_at(body_.holder, instruction.constant(), op);
   Join results(arena_, editor_);
   if (facts.callee.method == MethodSlot::None) {
+    if (has_profile() && may_speculate(bci_)) return deoptimize(Fault::Mistaken, Resume::Again);
+    if (cell_at(bci_) != 0) count_type(arguments[0]);
     results.add(invoke_unresolved(instruction, arguments));
   } else {
     if (has_receiver) check_non_null(arguments[0]);
+    if (facts.callee.kind != CallKind::Direct && cell_at(bci_) != 0) count_type(arguments[0]);
     if (op == Op::invokestatic) initialize(facts_.about(facts.callee.method).holder);
     if (facts.appendix != ObjectSlot::None) arguments = with_another(arguments, editor_.object(facts.appendix));
-    call(facts.callee, facts.named, arguments, results);
+    call(facts.callee, facts.named, arguments, results, true);
   }
   continue_after(results, instruction.next());
+  if (op == Op::invokestatic && graph_.level == Level::Full && facts.callee.method != MethodSlot::None &&
+      facts.appendix == ObjectSlot::None && editor_.current() != nullptr && facts_.about(facts.callee.method).is_library)
+    learn_boxed_value(facts_.body_of(facts.callee.method), arguments);
+}
+
+/// A box may come from a cache, but it holds what was put in. Its one field follows the header.
+void Parser::learn_boxed_value(const MethodBody& body, Arguments arguments) {
+  if (body.name() != "valueOf" || !body.has(kIntrinsicCandidate) || arguments.size() != 1) return;
+  Type type = type_of(body.descriptor()[1]);
+  Node* box = operands()[depth_ - 1];
+  if (type == Type::Reference || (arguments[0]->kind == Type::Int && !fits(arguments[0], type))) return;
+  editor_.learn_non_null(box);
+  editor_.learn_value({box, Object::kHeaderSize, type, kImmutable}, arguments[0]);
 }
 
 Arguments Parser::with_another(Arguments arguments, Node* last) {
@@ -98,7 +98,7 @@ Node* Parser::invoke_unresolved(const Instruction& instruction, Arguments argume
   return emit_call({MethodSlot::None, ClassSlot::None, 0, CallKind::ToMethod}, with_another(arguments, method));
 }
 
-void Parser::call(Callee callee, ClassSlot named, Arguments arguments, Join& results) {
+void Parser::call(Callee callee, ClassSlot named, Arguments arguments, Join& results, bool is_own) {
   Polymorphic polymorphic = facts_.about(callee.method).polymorphic;
   if (polymorphic != Polymorphic::No) {
     Callee target = see_through(polymorphic, arguments);
@@ -106,10 +106,11 @@ void Parser::call(Callee callee, ClassSlot named, Arguments arguments, Join& res
     return call(target, facts_.about(target.method).holder, arguments, results);
   }
   if (callee.kind != CallKind::Direct) callee = devirtualize(callee, named, arguments[0]);
+  if (callee.kind != CallKind::Direct && is_own && has_profile() && call_by_profile(callee, named, arguments, results)) return;
   if (callee.kind == CallKind::Direct) {
     MethodBody body = facts_.body_of(callee.method);
     if (facts_.about(callee.method).is_library && expand_intrinsic(*this, callee, body, arguments, results)) return;
-    if (should_inline(callee.method, body)) {
+    if (should_inline(callee.method, body, arguments)) {
       return Parser(building_, callee.method, building_.flow_of(callee.method), this).parse_method(arguments, &results);
     }
   }
@@ -158,35 +159,6 @@ Callee Parser::devirtualize(Callee callee, ClassSlot named, Node* receiver) {
   return direct(only);
 }
 
-bool Parser::should_inline(MethodSlot method, const MethodBody& body) {
-  if (!facts_.about(method).is_compilable || body.has(kDontInline) || body.has(kReservedStackAccess)) return false;
-  if (nesting_ + 2 > Activation::kMostPerFrame || work_done() > kWorkLimit) return false;
-  if (body.info->max_locals + body.info->max_stack > kMostInlinedSlots) return false;
-  // There is no way back from a callee that turns out to be beyond the parser.
-  if (body.info->monitor_enters != 0) return false;
-  bool is_forced = body.has(kForceInline) && !editor_.current()->is_cold;
-  return (is_forced || is_worth_inlining(method, body.info->code_length)) &&
-         !building_.flow_of(method).has_subroutines();
-}
-
-bool Parser::is_worth_inlining(MethodSlot method, u32 size) {
-  u32 depth = 0;
-  bool is_in_loop = false;
-  for (const Parser* outer = this; outer != nullptr; outer = outer->caller_) {
-    if (outer->scope_->method == method) return false;
-    if (outer->caller_ != nullptr && !outer->body_.has(kForceInline)) depth++;
-    is_in_loop |= outer->block_->is_in_loop;
-  }
-  if (depth >= kDeepestOrdinaryInlining) return false;
-  u32 limit = building_.request.inline_size;
-  limit -= limit * depth / (kDeepestOrdinaryInlining + 2);
-  if (size <= std::min(kTrivialSize, limit)) return true;
-  if (size > limit * kHotFactor || editor_.current()->is_cold || work_done() > kOrdinaryBudget) return false;
-  Usage usage = facts_.usage_of(method);
-  if (size <= limit) return usage != Usage::Never;
-  return usage == Usage::Often && work_done() + size <= (is_in_loop ? kHotBudgetInLoop : kHotBudget);
-}
-
 Node* Parser::emit_call(Callee callee, Arguments arguments) {
   Type result = type_of(result_descriptor_[0]);
   Node* call = editor_.append(graph_.make(Opcode::Call, kind_of(result), arguments));
@@ -194,9 +166,13 @@ Node* Parser::emit_call(Callee callee, Arguments arguments) {
   call->immediate = std::bit_cast<i64>(callee);
   call->state = state(Resume::After);
   if (result == Type::Reference) call->reference = declared_type(body_, result_descriptor_);
-  editor_.forget_memory();
-  if (is_caught()) {
+  if (is_caught() && may_speculate(bci_) && !is_handler_used()) {
+    call->flags |= kCaught | kDeoptimizes;
+  } else if (is_caught()) {
     std::span<Block*> next = editor_.end_with(Opcode::Try, {}, 2)->block->successors;
+    next[0]->frequency *= 1.8F;
+    next[1]->frequency *= 0.2F;
+    next[1]->is_cold |= !has_profile();
     editor_.enter(next[1]);
     Node* exception = editor_.append(Opcode::Catch, Type::Reference);
     exception->reference.non_null = true;

@@ -25,6 +25,8 @@ Parser::Parser(Building& building, MethodSlot method, const BytecodeFlow& flow, 
                                : make_scope(graph_, method, nullptr, 0)),
       nesting_(caller != nullptr ? caller->nesting_ + 1 : 0),
       caller_catches_(caller != nullptr && caller->is_caught()),
+      profile_(building.profile_of(method)),
+      entry_frequency_(std::max(editor_.current()->frequency, 1e-12F)),
       slot_count_(body_.info->max_locals + body_.info->max_stack + body_.info->monitor_enters),
       slots_(arena_.array<Node*>(slot_count_).data()),
       unwinds_(arena_, editor_) {}
@@ -76,10 +78,16 @@ void Parser::parse_block(const BytecodeBlock& block) {
   if (editor_.current() == nullptr) return;
   bci_ = block.start;
   if (is_header) start_loop(block, target);
-  // A method that does nothing but throw is taken at its word only when it is inlined.
-  if (block.is_cold && editor_.current() != graph_.blocks[0]) editor_.current()->is_cold = true;
+  if (!block.is_in_loop) editor_.current()->frequency = std::min(editor_.current()->frequency, entry_frequency_);
+  if (block.is_cold) mark_cold();
   parse_instructions();
   dispatch_exceptions();
+}
+
+/// For a path that ends in a throw. A method that does nothing else is taken at its word only when it is inlined.
+void Parser::mark_cold() {
+  if (!has_profile() && editor_.current() != graph_.blocks[0] && (graph_.level != Level::Full || editor_.current() != entry_))
+    editor_.current()->is_cold = true;
 }
 
 void Parser::parse_instructions() {
@@ -136,7 +144,9 @@ void Parser::merge(std::span<Arrival> arrivals, BitSet live) {
 
 void Parser::start_loop(const BytecodeBlock& block, Target& target) {
   bool is_irregular = flow_.is_irreducible();
+  float rounds = block.is_loop_header ? rounds_of_loop(block.start) : 1;
   editor_.start_loop(is_irregular ? entry_ : editor_.current());
+  editor_.current()->frequency = std::min(editor_.current()->frequency * rounds, 1e12F);
   auto add_phi = [&](Node*& slot) { slot = slot != nullptr ? editor_.loop_phi(slot) : nullptr; };
   for (u32 i = 0; i < body_.info->max_locals; i++) {
     if (!flow_.live_at(block.start).has(i)) slots_[i] = nullptr;
@@ -168,6 +178,7 @@ void Parser::close_loop(const Target& target) {
       Node* value = phi->inputs[1 + i] = target.arrivals[i].slots[slot];
       if (value == nullptr || value->kind != phi->kind) return fail("a local of two kinds");
     }
+    if (graph_.level == Level::Full) editor_.find_type(phi);
   }
 }
 
@@ -182,9 +193,11 @@ void Parser::go_to(u32 bci) {
 
 void Parser::branch(const Instruction& instruction, Condition condition, Node* a, Node* b) {
   auto [taken, not_taken] = editor_.branch(condition, a, b);
-  editor_.enter(not_taken);
-  go_to(instruction.next());
-  editor_.enter(taken);
+  follow(std::array{not_taken, taken}, std::array{instruction.next(), instruction.target()}, cell_at(instruction.bci()));
+}
+
+void Parser::jump(const Instruction& instruction) {
+  if (u32 cell = cell_at(instruction.bci())) count(cell);
   go_to(instruction.target());
 }
 
@@ -206,15 +219,14 @@ void Parser::switch_on(const Instruction& instruction) {
   }
   if (key->is_constant() || cases.size() == 1) {
     i64 known = key->is_constant() ? key->immediate : 0;
-    return go_to(targets[std::ranges::upper_bound(cases, known, {}, &SwitchCase::low)[-1].successor]);
+    u32 successor = successor_for(cases.span(), known);
+    count(cell_at(bci_) + successor);
+    return go_to(targets[successor]);
   }
   Node* node = editor_.end_with(Opcode::Switch, {key}, targets.size());
   node->immediate = graph_.switches.size();
   graph_.switches.add(arena_, cases.span());
-  for (u32 i = 0; i < targets.size(); i++) {
-    editor_.enter(node->block->successors[i]);
-    go_to(targets[i]);
-  }
+  follow(node->block->successors, targets.span(), cell_at(bci_));
 }
 
 void Parser::return_with(Node* value) {
@@ -226,7 +238,7 @@ void Parser::return_with(Node* value) {
 }
 
 void Parser::throw_here(Node* exception) {
-  editor_.current()->is_cold |= editor_.current() != graph_.blocks[0];
+  mark_cold();
   if (block_->handlers.empty()) return throw_to_caller(exception);
   Arrival arrival = arrive();
   arrival.slots[body_.info->max_locals] = exception;
@@ -252,12 +264,16 @@ void Parser::dispatch_exceptions() {
   for (u16 index : block_->handlers) {
     if (editor_.current() == nullptr) return;
     ExceptionHandler handler = body_.file.handler(*body_.info, index);
-    if (handler.catch_type == 0) return go_to(handler.target);
+    auto enter_handler = [&] {
+      if (editor_.current() != nullptr && is_profiling()) count(profile_->cell_of_handler(index));
+      go_to(handler.target);
+    };
+    if (handler.catch_type == 0) return enter_handler();
     ClassSlot caught = facts_.class_at(body_.holder, handler.catch_type);
-    if (caught == ClassSlot::None) return deoptimize(Fault::Unresolved, Resume::Throw);
+    if (caught == ClassSlot::None) return deoptimize(Fault::Mistaken, Resume::Throw);
     auto [matches, other] = editor_.branch_on_type(exception, editor_.metadata(caught));
     editor_.enter(matches);
-    go_to(handler.target);
+    enter_handler();
     editor_.enter(other);
   }
   if (editor_.current() != nullptr) throw_to_caller(exception);

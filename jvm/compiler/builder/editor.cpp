@@ -26,10 +26,13 @@ bool are_equal(const Node* a, const Node* b) {
   return shape_of(a) == shape_of(b) && immediate_of(a) == immediate_of(b) && std::ranges::equal(a->inputs, b->inputs);
 }
 
+u32 group_of(u32 location) { return location < kFirstFieldLocation ? location - 4 : 9 + location % 23; }
+
 }  // namespace
 
 Editor::Editor(Graph& graph, Facts& facts) : graph_(graph), facts_(facts), table_(graph.arena.array<Numbered>(128)) {
   current_ = graph_.make_block();
+  current_->frequency = 1;
   memory_.add(graph_.arena, {});
   place(current_);
 }
@@ -50,17 +53,23 @@ Node* Editor::append(Node* node) {
   place(current_);
   node->block = current_;
   current_->nodes.add(node);
+  forget(groups_written_by(node));
   return node;
 }
 
 Node* Editor::end_with(Opcode terminator, std::initializer_list<Node*> inputs, u32 successors) {
-  Node* node = append(terminator, Type::Void, inputs);
+  return end_with(graph_.make(terminator, Type::Void, inputs), successors);
+}
+
+Node* Editor::end_with(Node* terminator, u32 successors) {
+  Node* node = append(terminator);
   Block* block = suspend();
   block->successors = graph_.arena.array<Block*>(successors);
   for (Block*& successor : block->successors) {
     successor = make_block(block);
     successor->predecessors.add(graph_.arena, block);
     successor->is_cold = block->is_cold;
+    successor->frequency = block->frequency / static_cast<float>(successors);
   }
   return node;
 }
@@ -83,6 +92,7 @@ void Editor::merge(std::span<Block* const> blocks) {
   for (Block* block : blocks) {
     const Memory& arriving = memory_[block->id];
     for (size_t i = 0; i < memory.size(); i++) memory[i] = memory[i] == arriving[i] ? memory[i] : fresh;
+    merged->frequency += block->frequency;
     current_ = block;
     jump_to(merged);
   }
@@ -94,13 +104,20 @@ Node* Editor::phi(std::span<Node*> inputs) {
   Node* phi = graph_.make(Opcode::Phi, inputs[0]->kind, inputs);
   phi->block = current_;
   current_->phis.add(phi);
+  find_type(phi);
+  return phi;
+}
+
+void Editor::find_type(Node* phi) {
+  std::span<Node*> inputs = phi->inputs;
   if (phi->kind == Type::Int) {
     if (std::ranges::all_of(inputs, [](Node* input) { return fits(input, Type::Boolean); })) phi->type = Type::Boolean;
   } else if (phi->kind == Type::Reference) {
     std::optional<ReferenceType> common;
     bool non_null = true;
     for (size_t i = 0; i < inputs.size(); i++) {
-      const ReferenceType& type = known_of(inputs[i], current_->predecessors[i]);
+      const ReferenceType& type = known_of(inputs[i], phi->block->predecessors[i]);
+      if (inputs[i] == phi) continue;
       non_null &= type.non_null;
       if (inputs[i]->is_constant()) continue;
       if (!common) common = type;
@@ -110,16 +127,16 @@ Node* Editor::phi(std::span<Node*> inputs) {
     phi->reference = common.value_or(ReferenceType{});
     phi->reference.non_null = non_null;
   }
-  return phi;
 }
 
-void Editor::start_loop(Block* dominator) {
+void Editor::start_loop(Block* dominator, u32 written_groups) {
   Block* header = make_block(dominator);
   header->is_loop_header = true;
   header->is_cold = current_->is_cold;
+  header->frequency = current_->frequency;
   jump_to(header);
   current_ = header;
-  forget_memory();
+  forget(written_groups);
 }
 
 Node* Editor::loop_phi(Node* initial) {
@@ -204,7 +221,43 @@ Node* Editor::constant(Type type, const ValueFacts& value) {
   return type == Type::Reference ? object(value.object) : constant(kind_of(type), value.bits);
 }
 
-void Editor::remember(Node* check) { entry_for(check, 0).node = check; }
+Node* Editor::check(Condition condition, Node* a, Node* b, Fault fault) {
+  if (decide(condition, a, b) == true) return nullptr;
+  // The slow path of a range check takes the inputs as they are.
+  if (a->has(kFloats) && !b->has(kFloats) && fault != Fault::OutOfBounds) return check(swapped(condition), b, a, fault);
+  Node* node = append(Opcode::Check, Type::Void, {a, b});
+  node->condition = condition;
+  node->immediate = static_cast<i64>(fault);
+  if (a->kind != Type::Reference || condition != Condition::NotEqual || !b->is_constant()) entry_for(node, 0).node = node;
+  learn_from(condition, a, b);
+  return node;
+}
+
+Node* Editor::check_cast(Node* object, Node* klass) {
+  if (decide_type(object, klass) == true) return nullptr;
+  Node* node = append(Opcode::CheckCast, Type::Void, {object, klass});
+  node->flags = is_non_null(object) ? kNonNull : 0;
+  node->immediate = static_cast<i64>(Fault::ClassCast);
+  learn_class(object, klass->klass());
+  return node;
+}
+
+Node* Editor::check_store(Node* array, Node* value) {
+  if (value->is_constant()) return nullptr;
+  if (value->is(Opcode::Load) && value->has(kElement) && value->input(0) == array) return nullptr;
+  ReferenceType type = type_of(array);
+  ClassSlot component = type.exact ? facts_.about(type.klass).component : ClassSlot::None;
+  if (component != ClassSlot::None && decide_type(value, metadata(component)) == true) return nullptr;
+  Node* node = append(Opcode::CheckStore, Type::Void, {value, array});
+  node->flags = is_non_null(value) ? kNonNull : 0;
+  return node;
+}
+
+void Editor::learn_from(Condition condition, Node* a, Node* b) {
+  if (condition == Condition::NotEqual && a->kind == Type::Reference && b->is_constant()) learn_non_null(a);
+  if (condition == Condition::Equal && a->is_class_load() && b->is(Opcode::Metadata))
+    learn(a->input(0), {b->klass(), true, true});
+}
 
 std::optional<bool> Editor::recall(Condition condition, Node* a, Node* b) {
   Node* inputs[] = {a, b};
@@ -221,15 +274,32 @@ std::optional<bool> Editor::recall(Condition condition, Node* a, Node* b) {
   return {};
 }
 
-u32& Editor::version_of(const Access& access) {
-  constexpr size_t kFieldGroups = std::tuple_size_v<Memory> - 4;
-  size_t group = static_cast<size_t>(access.offset) / 4 % kFieldGroups;
-  if ((access.flags & kElement) != 0)
-    group = kFieldGroups + (access.type == Type::Reference ? 0 : 1 + size_of(access.type) / 4);
-  return memory_[current_->id][group];
+u32 Editor::location_of(const Access& access) {
+  if ((access.flags & kElement) != 0) return location_of_elements(access.type);
+  if (access.holder != ClassSlot::None)
+    return location_of_field(access.holder, static_cast<u32>(access.offset));
+  if ((access.flags & kImmutable) != 0 || access.base->is_constant()) return kUntrackedLocation;
+  if ((access.flags & kRaw) != 0 || graph_.level != Level::Full) return kAnyLocation;
+  // However it is addressed, an access to an array stays inside it.
+  ClassSlot klass = type_of(access.base).klass;
+  Type element = klass != ClassSlot::None ? facts_.about(klass).element : Type::Void;
+  return element != Type::Void ? location_of_elements(element) : kAnyLocation;
 }
 
-void Editor::forget_memory() { memory_[current_->id].fill(++last_version_); }
+u32 Editor::groups_written_by(const Node* node) {
+  u32 location = node->written_location();
+  return location == kAnyLocation ? UINT32_MAX : location == kUntrackedLocation ? 0 : 1U << group_of(location);
+}
+
+void Editor::forget(u32 groups) {
+  if (groups == 0) return;
+  Memory& memory = memory_[current_->id];
+  last_version_++;
+  if (groups == UINT32_MAX) return memory.fill(last_version_);
+  for_each_bit(groups, [&](u32 group) { memory[group] = last_version_; });
+}
+
+void Editor::forget_memory() { append(Opcode::Barrier, Type::Void); }
 
 Node* Editor::make_access(Opcode opcode, Type kind, const Access& access, std::initializer_list<Node*> operands) {
   Node* inputs[4] = {access.base, access.index != nullptr ? access.index : int_constant(0)};
@@ -239,32 +309,37 @@ Node* Editor::make_access(Opcode opcode, Type kind, const Access& access, std::i
   node->flags = access.flags;
   node->immediate = access.offset;
   node->scale = access.scale;
+  node->location = location_of(access);
   return node;
 }
 
-Node* Editor::load(const Access& access) {
-  Node* node = make_access(Opcode::Load, kind_of(access.type), access);
-  if (node->has(kOrdered)) forget_memory();
-  if (node->has(kOrdered) || node->has(kOpaque)) return append(node);
-  return intern(node, node->has(kImmutable) ? 0 : version_of(access) + 1);
+Node* Editor::load(Node* node) {
+  if (node->has(kImmutable)) return intern(node, 0);
+  if (node->has(kOrdered) || node->has(kOpaque) || node->location <= kUntrackedLocation) return append(node);
+  return intern(node, memory_[current_->id][group_of(node->location)] + 1);
 }
 
-void Editor::store(const Access& access, Node* value) {
-  append(make_access(Opcode::Store, Type::Void, access, {value}));
-  if ((access.flags & (kOrdered | kOpaque)) != 0) return forget_memory();
-  u32 version = (version_of(access) = ++last_version_) + 1;
-  if (value->kind == Type::Int && !fits(value, access.type)) return;
-  // A load that is in no block's list stands for the stored value.
-  Node* reload = make_access(Opcode::Load, value->kind, access);
-  reload->block = current_;
-  reload->replacement = value;
-  Numbered& entry = entry_for(reload, version);
-  entry.node = reload;
+void Editor::store(Node* node) {
+  append(node);
+  Node* value = node->input(2);
+  if (node->has(kOrdered) || node->has(kOpaque) || node->location <= kUntrackedLocation) return;
+  if (value->kind == Type::Int && !fits(value, node->type)) return;
+  Node* reload = graph_.make(Opcode::Load, value->kind, node->inputs.first(2));
+  reload->type = node->type;
+  reload->immediate = node->immediate;
+  forward(reload, value, node->has(kImmutable) ? 0 : memory_[current_->id][group_of(node->location)] + 1);
+}
+
+/// A load that is in no block's list stands for the value.
+void Editor::forward(Node* load, Node* value, u32 version) {
+  load->block = current_;
+  load->replacement = value;
+  Numbered& entry = entry_for(load, version);
+  entry.node = load;
   entry.version = version;
 }
 
 Node* Editor::atomic(Opcode opcode, const Access& access, Type result, Node* value, Node* expected) {
-  forget_memory();
   if (expected == nullptr) return append(make_access(opcode, result, access, {value}));
   return append(make_access(opcode, result, access, {value, expected}));
 }

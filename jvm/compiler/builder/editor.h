@@ -16,6 +16,7 @@ struct Access {
   u16 flags = 0;
   Node* index = nullptr;
   u8 scale = 0;
+  ClassSlot holder = ClassSlot::None;  // of a field
 };
 
 /// The blocks that a test leads to. One that it cannot lead to is null.
@@ -35,17 +36,24 @@ class Editor : Pinned {
   Block* suspend() { return std::exchange(current_, nullptr); }
   /// Ends the current block.
   Node* end_with(Opcode terminator, std::initializer_list<Node*> inputs = {}, u32 successors = 0);
+  Node* end_with(Node* terminator, u32 successors);
   void jump_to(Block* target);
   /// Ends these blocks with a jump to a new one, which becomes current. One block alone just becomes current.
   void merge(std::span<Block* const> blocks);
   /// In a block that `merge` has just made: a value that is each input where control came from that block.
   Node* phi(std::span<Node*> inputs);
-  /// Jumps to a new block that more jumps will reach later, all of them from where `dominator` dominates.
-  void start_loop(Block* dominator);
+  /// Jumps to a new block that more jumps will reach later, all of them from where `dominator` dominates. The loop
+  /// writes no memory outside these groups.
+  void start_loop(Block* dominator, u32 written_groups = UINT32_MAX);
   /// Its one input is the value on entry.
   Node* loop_phi(Node* initial);
+  /// Once a phi has all its inputs: gives it what they have in common.
+  void find_type(Node* phi);
+  /// A bit for each group of locations that the node may write.
+  static u32 groups_written_by(const Node* node);
 
   Fork branch(Condition condition, Node* a, Node* b);
+  Fork branch_on_floating(Condition condition, Node* a, Node* b, bool if_unordered);
   Fork branch_on_type(Node* object, Node* klass);
 
   Node* constant(Type kind, i64 bits);
@@ -78,8 +86,10 @@ class Editor : Pinned {
   Node* test(Condition condition, Node* a, Node* b);
   Node* instance_of(Node* object, Node* klass);
 
-  Node* load(const Access& access);
-  void store(const Access& access, Node* value);
+  Node* load(const Access& access) { return load(make_access(Opcode::Load, kind_of(access.type), access)); }
+  void store(const Access& access, Node* value) { store(make_access(Opcode::Store, Type::Void, access, {value})); }
+  Node* load(Node* node);
+  void store(Node* node);
   /// CompareAndSet, GetAndAdd or GetAndSet.
   Node* atomic(Opcode opcode, const Access& access, Type result, Node* value, Node* expected = nullptr);
   /// No load after this gives what was loaded or stored before it.
@@ -92,8 +102,11 @@ class Editor : Pinned {
   std::optional<bool> decide(Condition condition, Node* a, Node* b);
   /// Whether an object that is not null is an instance, if that is known.
   std::optional<bool> decide_type(Node* object, Node* klass);
-  /// Records a Check that has been appended.
-  void remember(Node* check);
+  /// Appends a Check with no state yet. Null if the condition is known to hold.
+  Node* check(Condition condition, Node* a, Node* b, Fault fault);
+  /// The same for a CheckCast and a CheckStore.
+  Node* check_cast(Node* object, Node* klass);
+  Node* check_store(Node* array, Node* value);
 
   bool is_non_null(Node* reference) const { return known_of(reference, current_).non_null; }
   /// Its class has been looked up.
@@ -103,10 +116,12 @@ class Editor : Pinned {
   /// These hold from here on, wherever the current block dominates.
   void learn_non_null(Node* reference);
   void learn_class(Node* reference, ClassSlot klass);
+  /// What a load of a place that never changes would give.
+  void learn_value(const Access& access, Node* value) { forward(make_access(Opcode::Load, value->kind, access), value, 0); }
 
  private:
   /// For each group of places that may overlap, a number that changes whenever one may have been written.
-  using Memory = std::array<u32, 16>;
+  using Memory = std::array<u32, 32>;
   struct Numbered {
     Node* node;
     u32 version;  // of the memory that a load reads
@@ -124,7 +139,10 @@ class Editor : Pinned {
   Node* intern(Node* node, u32 version);
   Node* intern_constant(Opcode opcode, Type kind, i64 bits, u16 slot);
   Node* make_access(Opcode opcode, Type kind, const Access& access, std::initializer_list<Node*> operands = {});
-  u32& version_of(const Access& access);
+  u32 location_of(const Access& access);
+  void forward(Node* load, Node* value, u32 version);
+  void forget(u32 groups);
+  void learn_from(Condition condition, Node* a, Node* b);
   const ReferenceType& known_of(const Node* reference, const Block* block) const;
   void learn(Node* reference, ReferenceType type);
   Fork fork(Node* terminator);

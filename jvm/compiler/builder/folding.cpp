@@ -3,7 +3,6 @@
 #include <limits>
 
 #include "compiler/builder/editor.h"
-#include "model/object.h"
 
 namespace carafe::compiler {
 namespace {
@@ -73,13 +72,24 @@ bool holds(Condition condition, i64 a, i64 b) {
 /// The largest value of an int that is known not to be negative.
 std::optional<i64> limit_of(const Node* value) {
   if (value->kind != Type::Int) return {};
-  if (value->is(Opcode::Load) && value->has(kImmutable) && value->immediate == Array::kLengthOffset) return INT32_MAX;
+  if (value->is_length_load()) return INT32_MAX;
   if (value->inputs.size() == 2 && value->input(1)->is_constant() && value->input(1)->immediate > 0) {
     if (value->is(Opcode::And)) return value->input(1)->immediate;
     if (value->is(Opcode::ShiftRightUnsigned)) return UINT32_MAX >> value->input(1)->immediate;
   }
   if (value->type == Type::Char) return UINT16_MAX;
   return value->type == Type::Boolean ? std::optional<i64>(1) : std::nullopt;
+}
+
+bool is_new(const Node* value) { return value->is(Opcode::New) || value->is(Opcode::NewArray); }
+bool is_older_or_new(const Node* value) { return is_new(value) || value->is(Opcode::Parameter) || value->has(kFloats); }
+
+/// Whether `a` is less than `b`, without sign, for any values. A mask of one less than a length that is not 0 is.
+bool is_masked_by(const Node* a, const Node* b) {
+  if (!a->is(Opcode::And) || !b->is_length_load()) return false;
+  return std::ranges::any_of(a->inputs, [&](const Node* mask) {
+    return mask->is(Opcode::Add) && mask->input(0) == b && mask->input(1)->is_constant(-1);
+  });
 }
 
 bool is_equality(Condition condition) { return condition == Condition::Equal || condition == Condition::NotEqual; }
@@ -119,6 +129,9 @@ Node* Editor::binary(Opcode opcode, Node* a, Node* b) {
 /// Null if there is nothing simpler.
 Node* Editor::simplify(Opcode opcode, Node* a, i64 b) {
   switch (opcode) {
+    case Opcode::Add:
+      if (!a->is(Opcode::Add) || !a->input(1)->is_constant()) return b == 0 ? a : nullptr;
+      return binary(Opcode::Add, a->input(0), fold_integers(opcode, a->input(1)->immediate, b, 64));
     case Opcode::Subtract: return binary(Opcode::Add, a, fold_integers(opcode, 0, b, 64));
     case Opcode::Multiply:
       if (b > 0 && std::has_single_bit(static_cast<u64>(b)))
@@ -127,7 +140,11 @@ Node* Editor::simplify(Opcode opcode, Node* a, i64 b) {
     case Opcode::Divide: return b > 0 ? divide(a, b) : nullptr;
     case Opcode::Remainder:
       return b > 0 ? binary(Opcode::Subtract, a, binary(Opcode::Multiply, divide(a, b), b)) : nullptr;
-    case Opcode::And: return b == -1 ? a : b == 0 ? constant(a->kind, 0) : nullptr;
+    case Opcode::And: {
+      if (b == -1 || b == 0) return b == 0 ? constant(a->kind, 0) : a;
+      std::optional<i64> limit = limit_of(a);
+      return limit && *limit <= b && std::has_single_bit(static_cast<u64>(b) + 1) ? a : nullptr;
+    }
     default: return b == 0 ? a : nullptr;
   }
 }
@@ -216,10 +233,15 @@ std::optional<bool> Editor::decide(Condition condition, Node* a, Node* b) {
     bool differ = a->has(kFloats) && b->has(kFloats);
     differ |=
         a->kind == Type::Reference && ((b->is_constant() && is_non_null(a)) || (a->is_constant() && is_non_null(b)));
+    differ |= (is_new(a) && is_older_or_new(b)) || (is_new(b) && is_older_or_new(a));
     if (differ) return condition == Condition::NotEqual;
   } else if (std::optional<i64> limit = b->is_constant() ? limit_of(a) : std::nullopt) {
     bool at_zero = holds(condition, 0, b->immediate);
     if (at_zero == holds(condition, *limit, b->immediate)) return at_zero;
+  }
+  if (condition == Condition::Below && is_masked_by(a, b)) {
+    Node* zero = int_constant(0);
+    if (recall(Condition::Greater, b, zero) == true || recall(Condition::NotEqual, b, zero) == true) return true;
   }
   return recall(condition, a, b);
 }
@@ -245,10 +267,7 @@ Fork Editor::branch(Condition condition, Node* a, Node* b) {
     return b->has(kFloats) ? decided(*decide(condition, a, b)) : branch(swapped(condition), b, a);
   if (a->is(Opcode::Compare) && b->is_constant(0) && condition < Condition::Below) {
     if (!is_floating(a->input(0)->kind)) return branch(condition, a->input(0), a->input(1));
-    Node* node = end_with(Opcode::Branch, {a->input(0), a->input(1)}, 2);
-    node->condition = condition;
-    node->flags = holds(condition, a->immediate, 0) ? kIfUnordered : 0;
-    return fork(node);
+    return branch_on_floating(condition, a->input(0), a->input(1), holds(condition, a->immediate, 0));
   }
   if (is_equality(condition) && b->is_constant(0)) {
     std::optional<Fork> inner;
@@ -261,14 +280,21 @@ Fork Editor::branch(Condition condition, Node* a, Node* b) {
   if (std::optional<bool> outcome = decide(condition, a, b)) return decided(*outcome);
   Node* node = end_with(Opcode::Branch, {a, b}, 2);
   node->condition = condition;
-  remember(node);
+  entry_for(node, 0).node = node;
   Fork result = fork(node);
-  if (a->kind == Type::Reference && b->is_constant()) {
-    enter(condition == Condition::NotEqual ? result.yes : result.no);
-    learn_non_null(a);
-    suspend();
-  }
+  enter(result.yes);
+  learn_from(condition, a, b);
+  enter(result.no);
+  learn_from(negated(condition), a, b);
+  suspend();
   return result;
+}
+
+Fork Editor::branch_on_floating(Condition condition, Node* a, Node* b, bool if_unordered) {
+  Node* node = end_with(Opcode::Branch, {a, b}, 2);
+  node->condition = condition;
+  node->flags = if_unordered ? kIfUnordered : 0;
+  return fork(node);
 }
 
 Fork Editor::branch_on_type(Node* object, Node* klass) {

@@ -39,7 +39,7 @@ void Parser::execute(const Instruction& instruction) {
     case Op::ifnull:
     case Op::ifnonnull:
       return branch(instruction, static_cast<Condition>(distance_from(Op::ifnull, op)), pop(), editor_.null());
-    case Op::goto_: return go_to(instruction.target());
+    case Op::goto_: return jump(instruction);
     case Op::tableswitch:
     case Op::lookupswitch: return switch_on(instruction);
     case Op::return_: return return_with(nullptr);
@@ -155,13 +155,7 @@ void Parser::store_element(Type type) {
 }
 
 void Parser::check_store(Node* array, Node* value) {
-  if (value->is_constant()) return;
-  if (value->is(Opcode::Load) && value->has(kElement) && value->input(0) == array) return;
-  ReferenceType type = editor_.type_of(array);
-  if (type.exact && editor_.decide_type(value, editor_.metadata(facts_.about(type.klass).component)) == true) return;
-  Node* node = editor_.append(Opcode::CheckStore, Type::Void, {value, array});
-  node->flags = editor_.is_non_null(value) ? kNonNull : 0;
-  with_state(node);
+  if (Node* node = editor_.check_store(array, value)) with_state(node);
 }
 
 }  // namespace carafe::compiler

@@ -9,7 +9,6 @@
 namespace carafe::compiler {
 
 Node* Parser::resolve() {
-  editor_.forget_memory();
   return with_state(editor_.append(Opcode::Resolve, Type::Int));
 }
 
@@ -35,9 +34,7 @@ void Parser::initialize(ClassSlot klass) {
   // A static method runs only once its class is initialized, or while this very thread is initializing it.
   if ((klass == body_.holder && body_.is(kStatic)) || facts_.is_initialized(klass)) return;
   Node* node = graph_.make(Opcode::Initialize, Type::Void, {editor_.metadata(klass)});
-  if (editor_.intern(node) != node) return;
-  with_state(node);
-  editor_.forget_memory();
+  if (editor_.intern(node) == node) with_state(node);
 }
 
 void Parser::load_constant(u16 index) {
@@ -79,6 +76,19 @@ Node* Parser::constant_field(const FieldFacts& field, Node* object, Name descrip
   return constant;
 }
 
+u16 Parser::flags_for(const FieldFacts& field, bool is_static) {
+  if (field.is_volatile) return kOrdered;
+  bool is_fixed = field.is_constant && (!is_static || facts_.is_initialized(field.holder));
+  bool is_scoped = false;
+  for (const Parser* parser = this; parser != nullptr; parser = parser->caller_) {
+    // A constructor may store a final field as often as it likes.
+    is_fixed &= !parser->block_->is_in_loop || parser->body_.name() != "<init>";
+    is_scoped |= parser->body_.has(kScoped);
+  }
+  // Whether a memory session is still open must be read again after each safepoint.
+  return is_fixed ? kImmutable : is_scoped ? kOpaque : 0;
+}
+
 void Parser::access_field(const Instruction& instruction) {
   Op op = instruction.op();
   bool is_static = op == Op::getstatic || op == Op::putstatic;
@@ -96,7 +106,8 @@ void Parser::access_field(const Instruction& instruction) {
     if (is_static) initialize(field.holder);
     if (is_static) access.base = editor_.object(facts_.mirror(field.holder));
     access.offset = field.offset;
-    access.flags = field.is_volatile ? kOrdered : 0;
+    access.flags = flags_for(field, is_static);
+    access.holder = field.holder;
   }
   if (!is_static) check_non_null(access.base);
 
@@ -121,9 +132,8 @@ void Parser::access_field(const Instruction& instruction) {
 Node* Parser::new_instance(Node* klass) {
   if (klass->is(Opcode::Metadata) && facts_.about(klass->klass()).is_allocatable) {
     initialize(klass->klass());
-  } else {
-    editor_.forget_memory();  // the slow path initializes
   }
+  graph_.allocates = true;
   Node* object = with_state(editor_.append(Opcode::New, Type::Reference, {klass}));
   object->reference = {klass->klass(), klass->is(Opcode::Metadata), true};
   return object;
@@ -131,6 +141,7 @@ Node* Parser::new_instance(Node* klass) {
 
 Node* Parser::new_array(Node* klass, Type element, Node* length) {
   Node* array = with_state(editor_.append(Opcode::NewArray, Type::Reference, {klass, length}));
+  graph_.allocates = true;
   array->type = element;
   array->reference = {klass->klass(), klass->is(Opcode::Metadata), true};
   return array;
@@ -157,16 +168,13 @@ void Parser::allocate(const Instruction& instruction) {
 }
 
 void Parser::cast(Node* object, Node* klass, bool by_interpreter) {
-  if (editor_.decide_type(object, klass) == true) return;
-  Node* node = editor_.append(Opcode::CheckCast, Type::Void, {object, klass});
-  node->flags = editor_.is_non_null(object) ? kNonNull : 0;
-  by_interpreter ? leaves_to_interpreter(node) : with_state(node);
-  editor_.learn_class(object, klass->klass());
+  if (Node* node = editor_.check_cast(object, klass)) by_interpreter ? leaves_to_interpreter(node) : with_state(node);
 }
 
 void Parser::check_type(const Instruction& instruction) {
   Node* object = pop();
   bool is_cast = instruction.op() == Op::checkcast;
+  count_type(object);
   Join result(arena_, editor_);
   if (facts_.class_at(body_.holder, instruction.constant()) == ClassSlot::None) {
     // For null, the class is not resolved.
@@ -177,6 +185,7 @@ void Parser::check_type(const Instruction& instruction) {
   }
   if (editor_.current() != nullptr) {
     Node* klass = class_operand(instruction.constant());
+    if (klass->is(Opcode::Metadata)) assume_seen_type(object, klass);
     if (is_cast) cast(object, klass, false);
     result.add(is_cast ? object : editor_.instance_of(object, klass));
   }

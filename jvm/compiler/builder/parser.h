@@ -7,7 +7,7 @@
 
 #include "compiler/builder/bytecode_flow.h"
 #include "compiler/builder/editor.h"
-#include "compiler/request.h"
+#include "compiler/profile_layout.h"
 
 namespace carafe::compiler {
 
@@ -18,6 +18,7 @@ struct Building {
   struct Flow {
     MethodSlot method;
     BytecodeFlow* flow;
+    ProfileLayout* profile;
   };
 
   Graph& graph;
@@ -27,7 +28,10 @@ struct Building {
   List<Flow> flows{};
   const char* failure = nullptr;
 
-  const BytecodeFlow& flow_of(MethodSlot method);
+  const BytecodeFlow& flow_of(MethodSlot method) { return *entry_for(method).flow; }
+  /// Null if this compilation neither counts in the method's profile nor has one to read.
+  const ProfileLayout* profile_of(MethodSlot method);
+  Flow& entry_for(MethodSlot method);
 };
 
 /// The type that a field descriptor in this method's class file stands for.
@@ -35,6 +39,8 @@ inline ReferenceType declared_type(const MethodBody& body, Name descriptor) {
   auto offset = static_cast<u32>(address_of(descriptor.data()) - address_of(body.file.bytes().data()));
   return {.klass = body.holder, .descriptor = offset};
 }
+
+inline Callee direct(MethodSlot method) { return {method, ClassSlot::None, 0, CallKind::Direct}; }
 
 class Parser : Pinned {
  public:
@@ -59,6 +65,20 @@ class Parser : Pinned {
     Arrival at_header;
   };
 
+  struct SeenTypes {
+    struct Row {
+      ClassSlot klass;
+      u32 count;
+    };
+    List<Row> rows;  // the most frequent first
+    u64 total = 0;
+    bool has_nulls = false;
+  };
+  struct Nesting {
+    u32 depth = 0, recursions = 0;
+    bool is_in_loop = false;
+  };
+
   // control.cpp
   void parse_from(u32 bci);
   void parse_block(const BytecodeBlock& block);
@@ -69,6 +89,8 @@ class Parser : Pinned {
   void start_loop(const BytecodeBlock& block, Target& target);
   void close_loop(const Target& target);
   void go_to(u32 bci);
+  void jump(const Instruction& instruction);
+  void mark_cold();
   bool is_worth_repeating(u32 bci) const;
   void branch(const Instruction& instruction, Condition condition, Node* a, Node* b);
   void switch_on(const Instruction& instruction);
@@ -112,6 +134,7 @@ class Parser : Pinned {
   void initialize(ClassSlot klass);
   void load_constant(u16 index);
   void access_field(const Instruction& instruction);
+  u16 flags_for(const FieldFacts& field, bool is_static);
   Node* constant_field(const FieldFacts& field, Node* object, Name descriptor, bool is_static);
   Node* new_instance(Node* klass);
   Node* new_array(Node* klass, Type element, Node* length);
@@ -124,16 +147,37 @@ class Parser : Pinned {
   void continue_after(Join& results, u32 next_bci);
   Node* invoke_unresolved(const Instruction& instruction, Arguments arguments);
   static Arguments with_another(Arguments arguments, Node* last);
-  void call(Callee callee, ClassSlot named, Arguments arguments, Join& results);
+  /// `is_own` says that the receiver is the one that the instruction has, and so the one in its profile.
+  void call(Callee callee, ClassSlot named, Arguments arguments, Join& results, bool is_own = false);
+  void learn_boxed_value(const MethodBody& body, Arguments arguments);
   Callee devirtualize(Callee callee, ClassSlot named, Node* receiver);
   Callee see_through(Polymorphic kind, Arguments& arguments);
-  bool should_inline(MethodSlot method, const MethodBody& body);
-  bool is_worth_inlining(MethodSlot method, u32 size);
-  /// Scopes count, since inlining can go on without making a node.
-  u32 work_done() const { return graph_.node_count + graph_.scopes.size(); }
   Node* emit_call(Callee callee, Arguments arguments);
   Node* call_leaf(Leaf leaf, Type result, std::initializer_list<Node*> arguments);
   void rely_on_hierarchy_for(Node* receiver);
+
+  // inlining.cpp
+  bool should_inline(MethodSlot method, const MethodBody& body, Arguments arguments);
+  Nesting nesting_of(MethodSlot method) const;
+  bool pays_at_quick_level(MethodSlot method, u32 size);
+  bool pays_at_full_level(MethodSlot method, u32 size, Arguments arguments);
+  /// Scopes count, since inlining can go on without making a node.
+  u32 work_done() const { return graph_.node_count + graph_.scopes.size(); }
+
+  // speculation.cpp
+  bool is_profiling() const { return graph_.level == Level::Profiling; }
+  bool has_profile() const { return graph_.level == Level::Full && profile_ != nullptr; }
+  u32 cell_at(u32 bci) const { return profile_ != nullptr ? profile_->cell_at(bci) : 0; }
+  u32 count_at(u32 cell) const { return facts_.profile_cell(scope_->method, cell); }
+  void count(u32 cell);
+  void count_type(Node* object);
+  bool may_speculate(u32 bci) const;
+  void follow(std::span<Block* const> blocks, std::span<const u32> targets, u32 cell);
+  float rounds_of_loop(u32 header) const;
+  bool is_handler_used() const;
+  SeenTypes seen_types(Node* object, ClassSlot bound);
+  void assume_seen_type(Node* object, Node* klass);
+  bool call_by_profile(Callee callee, ClassSlot named, Arguments arguments, Join& results);
 
   Node** operands() const { return slots_ + body_.info->max_locals; }
   Node** monitors() const { return slots_ + slot_count_ - body_.info->monitor_enters; }
@@ -158,6 +202,8 @@ class Parser : Pinned {
   Scope* const scope_;
   const u32 nesting_;
   const bool caller_catches_;
+  const ProfileLayout* const profile_;
+  const float entry_frequency_;
 
   // Locals, operands, then monitors. A long or double is in the first of its two slots, and null in the second.
   const u32 slot_count_;

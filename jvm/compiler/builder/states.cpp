@@ -36,19 +36,10 @@ Node* Parser::leaves_to_interpreter(Node* node) {
 }
 
 void Parser::check(Condition condition, Node* a, Node* b, Fault fault) {
-  if (editor_.decide(condition, a, b) == true) return;
-  Node* node = editor_.append(Opcode::Check, Type::Void, {a, b});
-  node->condition = condition;
-  node->immediate = static_cast<i64>(fault);
-  fault >= Fault::Unusual ? leaves_to_interpreter(node) : with_state(node);
-  if (fault != Fault::NullPointer) editor_.remember(node);
+  if (Node* node = editor_.check(condition, a, b, fault)) fault >= Fault::Unusual ? leaves_to_interpreter(node) : with_state(node);
 }
 
-void Parser::check_non_null(Node* object) {
-  if (editor_.is_non_null(object)) return;
-  check(Condition::NotEqual, object, editor_.null(), Fault::NullPointer);
-  editor_.learn_non_null(object);
-}
+void Parser::check_non_null(Node* object) { check(Condition::NotEqual, object, editor_.null(), Fault::NullPointer); }
 
 void Parser::deoptimize(Fault fault, Resume resume) {
   editor_.current()->is_cold |= editor_.current() != graph_.blocks[0];
@@ -61,7 +52,6 @@ void Parser::deoptimize(Fault fault, Resume resume) {
 /// The object is already among the frame's monitors, since the slow path comes back with it locked.
 void Parser::enter_monitor(Node* object, Resume resume) {
   editor_.append(Opcode::MonitorEnter, Type::Void, {object})->state = state(resume);
-  editor_.forget_memory();
 }
 
 void Parser::exit_monitor() {

@@ -2,7 +2,7 @@
 
 namespace carafe::compiler {
 
-void remove_dead_code(Graph& graph) {
+bool remove_dead_code(Graph& graph, Facts& /*facts*/) {
   BitSet needed(graph.arena, graph.node_count);
   List<Node*> pending;
   auto need = [&](Node* node) {
@@ -14,7 +14,7 @@ void remove_dead_code(Graph& graph) {
   for (const Block* block : graph.blocks) {
     for (Node* node : block->nodes) {
       // Parameters stay, since they say where the arguments are.
-      if (node->has(kRemovable) && !node->is(Opcode::Parameter)) continue;
+      if (node->has(kRemovable) && !node->is(Opcode::Parameter) && !node->has(kOrdered)) continue;
       need(node);
       for_each_state_value(node, mark, need);
       while (!pending.empty()) std::ranges::for_each(pending.take_last()->inputs, need);
@@ -25,6 +25,7 @@ void remove_dead_code(Graph& graph) {
     block->phis.remove_if(is_dead);
     block->nodes.remove_if(is_dead);
   }
+  return false;
 }
 
 }  // namespace carafe::compiler

@@ -29,8 +29,8 @@ bool is_never_negative(const Node* counter) {
 
 }  // namespace
 
-void eliminate_range_checks(Graph& graph) {
-  if (std::ranges::none_of(graph.blocks, &Block::is_loop_header)) return;
+bool eliminate_range_checks(Graph& graph, Facts& /*facts*/) {
+  if (std::ranges::none_of(graph.blocks, &Block::is_loop_header)) return false;
   for (Block* block : graph.blocks) {
     block->nodes.remove_if([&](const Node* node) {
       if (!node->is(Opcode::Check) || node->condition != Condition::Below) return false;
@@ -38,6 +38,7 @@ void eliminate_range_checks(Graph& graph) {
       return index->is(Opcode::Phi) && is_less_in(block, index, node->input(1)) && is_never_negative(index);
     });
   }
+  return false;
 }
 
 }  // namespace carafe::compiler

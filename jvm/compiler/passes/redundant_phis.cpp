@@ -16,7 +16,7 @@ Node* only_value_of(const Node* phi) {
 
 }  // namespace
 
-void remove_redundant_phis(Graph& graph) {
+bool remove_redundant_phis(Graph& graph, Facts& /*facts*/) {
   bool any = false;
   for (bool changed = true; std::exchange(changed, false); any |= changed) {
     for (const Block* block : graph.blocks) {
@@ -28,6 +28,7 @@ void remove_redundant_phis(Graph& graph) {
     }
   }
   if (any) graph.apply_replacements();
+  return any;
 }
 
 }  // namespace carafe::compiler

@@ -28,6 +28,11 @@ bool is_ruled_out(std::span<const Low<Method>> methods, bool is_revocable) {
 
 }  // namespace
 
+i32 budget_at(Level level) {
+  if (flags.highest_level < 4 || flags.fill_shipped_cache) return INT32_MAX;
+  return budget_for(std::max<u64>(flags.full_threshold / (level == Level::Counting ? 4 : kProfilingRounds), 2));
+}
+
 bool CodeRegistry::holds(const Dependency& dependency) {
   auto* klass = pointer_at<Class>(dependency.subject);
   switch (dependency.question) {
@@ -68,6 +73,7 @@ CompiledMethod* CodeRegistry::publish(Thread& thread, Method& method, const Requ
     if (is_ruled_out(methods, code.is_revocable)) return nullptr;
   }
   CompiledMethod* installed = CompiledMethod::install(method, request.loop, std::move(code), oracle);
+  CompiledMethod* installed = CompiledMethod::install(method, request, std::move(code), oracle);
   if (installed == nullptr) {
     // Some code may have been freed by the time that the method asks again.
     constexpr u64 kPatience = 1'000'000;
@@ -86,7 +92,12 @@ CompiledMethod* CodeRegistry::publish(Thread& thread, Method& method, const Requ
   }
   std::lock_guard lock(mutex_);
   method.compiler_state &= kOneHeat - 1;
+  if (request.level >= Level::Profiling) method.compiler_state |= kWasPromoted;
+  if (charges_budget(request.level)) method.budget = budget_at(request.level);
   if (request.loop) {
+    auto [first, last] = loops_.equal_range(&method);
+    auto earlier = std::find_if(first, last, [&](const auto& entry) { return entry.second->loop->bci == request.loop->bci; });
+    if (earlier != last) loops_.erase(earlier);
     loops_.emplace(&method, installed);
   } else {
     // This makes sure of the adapter that a failed stack check needs.
@@ -114,7 +125,8 @@ void CodeRegistry::unpublish(CompiledMethod& code) {
   method.compiled = nullptr;
   method.compiler_state &= kOneHeat - 1;
   // It has been hot once, so it has less to prove.
-  method.budget = budget_for(flags.compile_first ? 0 : flags.compile_threshold / 2);
+  method.compiler_state |= kProbes;
+  method.budget = budget_for(flags.compile_first ? 0 : flags.compile_threshold / 8);
   enter_interpreter(method);
 }
 

@@ -23,14 +23,23 @@ constexpr u32 kProbes = 0x60;
 constexpr u32 kNotStored = 0x80;
 constexpr u32 kOneRetirement = 0x100;
 constexpr u32 kRetirements = 0xF00;
+constexpr u32 kFullNotStored = 0x1000;
+constexpr u32 kWasPromoted = 0x2000;  // beyond counting code
 /// The rest counts how often the budget has run out since the method was last compiled or retired.
-constexpr u32 kOneHeat = 0x1000;
+constexpr u32 kOneHeat = 0x4000;
 }  // namespace method_state
 
 /// A Method::budget that lasts for this many calls, or for as many as one can.
 inline i32 budget_for(u64 calls) {
   return static_cast<i32>(std::min<u64>(calls, INT32_MAX / Compiler::kCallCost)) * Compiler::kCallCost;
 }
+
+/// How many budgets of profiling code make up -XX:FullThreshold.
+constexpr u32 kProfilingRounds = 8;
+/// What code of this level starts with.
+i32 budget_at(Level level);
+
+inline CompiledMethod* code_of(const Method& method) { return static_cast<CompiledMethod*>(method.compiled.load()); }
 
 class CodeRegistry {
  public:

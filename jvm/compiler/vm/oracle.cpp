@@ -5,9 +5,11 @@
 #include "base/flags.h"
 #include "classfile/descriptor.h"
 #include "compiler/backend/stubs.h"
+#include "compiler/vm/class_names.h"
 #include "compiler/vm/code_registry.h"
 #include "compiler/vm/early_resolution.h"
 #include "compiler/vm/hierarchy.h"
+#include "compiler/vm/profile.h"
 #include "model/loader.h"
 #include "runtime/class_loading.h"
 #include "runtime/hooks.h"
@@ -48,13 +50,11 @@ bool may_be_stored(Object* object, Type type) {
 }
 
 Usage usage_of(Method& method) {
-  constexpr u32 kLargeCode = 1000;
-  if (const Code* code = method.compiled) return code->size > kLargeCode ? Usage::OftenButLarge : Usage::Often;
+  if (const CompiledMethod* code = code_of(method)) return {code->size, true, true, code->level == Level::Full};
   u32 state = method.compiler_state;
-  if (state >= method_state::kOneHeat) return Usage::Often;
-  bool is_untouched =
-      state == 0 && std::atomic_ref(method.budget).load(std::memory_order_relaxed) == hooks.first_budget;
-  return is_untouched ? Usage::Never : Usage::Seldom;
+  bool is_untouched = state == 0 && method.profile == nullptr &&
+                      std::atomic_ref(method.budget).load(std::memory_order_relaxed) == hooks.first_budget;
+  return {0, !is_untouched, state >= method_state::kOneHeat, false};
 }
 
 }  // namespace
@@ -91,7 +91,7 @@ std::vector<Low<Object*>> VmOracle::take_roots() {
 }
 
 bool VmOracle::counts_as_initialized(const Class* klass) const {
-  if (!klass->is_initialized() || !is_for_later_runs_) return klass->is_initialized();
+  if (!klass->is_initialized() || !is_for_first_call_) return klass->is_initialized();
   const Class* holder = subject_.holder->identity();
   return klass->initialization_ended <= std::max(start_up_ended, holder->initialization_ended) ||
          (!holder->is_initialized() && klass->initialization_ended < holder->initialization_began) || is_inert(klass);
@@ -132,8 +132,15 @@ Answer VmOracle::answer(Query query) {
     case KnownClass: return Answer::of(slot_of(query.argument == 0 ? known::object_class : known::mirror_class));
     case KnownOffset: return Answer::of(query.argument == 0 ? special_offsets.mirror_class : special_offsets.referent);
     case PrimitiveArray: return Answer::of(slot_of(known::primitive_array_class(static_cast<Type>(query.argument))));
+    case NamedClass: {
+      size_t i = query.argument - 1;
+      return Answer::of(slot_of(i < named_.size() ? named_[i].first : find_by_lasting_name(class_names[i], *subject_.holder->loader)));
+    }
     case AboutMethod:
     case UsageOf:
+    case ProfileCell:
+    case HasTrapped:
+    case SeenName:
     case FieldAt:
     case CallSiteAt: return about_method(pointer_at<Method>(subject), query);
     default: break;
@@ -197,12 +204,30 @@ Answer VmOracle::about_method(Method* method, Query query) {
                                     method->polymorphic});
     }
     case Question::UsageOf: return Answer::of(usage_of(*method));
+    case Question::ProfileCell:
+    case Question::HasTrapped:
+    case Question::SeenName: {
+      Profile* profile = Profile::find(*method);
+      if (profile == nullptr) return {};
+      if (query.question == Question::HasTrapped) return Answer::of(profile->has_trapped(query.argument));
+      u32 cell = profile->cells()[query.argument];
+      return Answer::of(query.question == Question::SeenName && cell != 0 ? name_of(pointer_at<Class>(cell)) : cell);
+    }
     case Question::FieldAt: return Answer::of(field_at(method, query.argument, static_cast<Op>(query.detail)));
     default: {
       ResolvedCall* call = find_call_site(method, query.argument);
       return Answer::of(call != nullptr ? describe(*call, nullptr) : CallFacts{});
     }
   }
+}
+
+u32 VmOracle::name_of(Class* klass) {
+  auto number = std::ranges::find(named_, klass, &decltype(named_)::value_type::first) - named_.begin();
+  if (number == std::ssize(named_)) {
+    named_.emplace_back(klass, *klass->group);
+    class_names.push_back(lasting_name_of(*klass));
+  }
+  return static_cast<u32>(number + 1);
 }
 
 Answer VmOracle::about_object(Object* object, Query query) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "compiler/facts.h"
+#include "compiler/request.h"
 #include "model/class.h"
 #include "model/class_group.h"
 #include "model/resolved.h"
@@ -30,8 +31,14 @@ class VmOracle final : public Oracle, Pinned {
   void keep(u16 slot) { slots_[slot].is_kept = true; }
   /// New `code_roots`, for all that code must not outlive. The caller owns them.
   std::vector<Low<Object*>> take_roots();
-  /// Keeps back what a later run will not know yet when the subject is first called, and what must not reach the disk.
-  void answer_for_later_runs() { is_for_later_runs_ = true; }
+  /// Keeps back what must not reach the disk, and for quick code what a later run will not know yet when the subject is
+  /// first called.
+  void answer_for_later_runs(Level level) {
+    is_for_later_runs_ = true;
+    is_for_first_call_ = level != Level::Full;
+  }
+  /// What Question::NamedClass refers to, from 1. A replay is given those of the compilation.
+  std::vector<std::string> class_names;
   void forget_slots_from(size_t first);
   /// With this set, call sites are taken to keep changing.
   void distrust_call_sites() { trusts_call_sites_ = false; }
@@ -56,6 +63,7 @@ class VmOracle final : public Oracle, Pinned {
 
   Answer about_class(Class* klass, Query query);
   Answer about_method(Method* method, Query query);
+  u32 name_of(Class* klass);
   Answer about_object(Object* object, Query query);
   Callee describe(const CallTarget& target);
   CallFacts describe(const ResolvedCall& call, Class* named);
@@ -70,6 +78,8 @@ class VmOracle final : public Oracle, Pinned {
   std::vector<std::pair<Root, ClassHold>> held_;  // by keeper
   bool trusts_call_sites_ = true;
   bool is_for_later_runs_ = false;
+  bool is_for_first_call_ = false;
+  std::vector<std::pair<Class*, ClassHold>> named_;  // as `class_names`, while compiling
 };
 
 bool is_compilable(const Method& method);

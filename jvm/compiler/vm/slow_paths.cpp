@@ -1,15 +1,31 @@
 // What compiled code's slow paths run.
 #include "runtime/slow_paths.h"
 
+#include <cstdio>
+
+#include "base/flags.h"
 #include "compiler/vm/code_registry.h"
+#include "compiler/vm/code_store.h"
+#include "compiler/vm/profile.h"
 #include "heap/barrier.h"
 #include "runtime/class_loading.h"
 
 namespace carafe::compiler {
 namespace {
 
-/// Code that has left for want of a resolution this often is compiled again.
-constexpr u32 kMostUnresolvedExits = 4;
+/// Code that has been mistaken this often is compiled again. Fewer are usual, for paths that run once as a program starts.
+constexpr u32 kMostMistakes = 5;
+
+void note_mistake(CompiledMethod& code, const Site& site) {
+  auto [method, bci] = code.activation_at(site);
+  if (code.level == Level::Full) Profile::of(*method).add_trap(bci);
+  if (flags.print_compilation)
+    std::printf("%s left at %s:%d\n", code.method.external_name().c_str(), method->external_name().c_str(), bci);
+  if (++code.mistakes != kMostMistakes || !code_registry.retire(code) || code.level != Level::Full) return;
+  Profile& profile = Profile::of(code.method);
+  profile.header.heat_at_start = profile.heat();
+  if (code_store != nullptr) code_store->discard(code.method, {.loop = code.loop, .level = code.level});
+}
 
 void* resolve(Thread* thread, Activation activation) {
   Method* method = activation.method;
@@ -43,7 +59,6 @@ void* call_runtime(Thread* thread, Frame frame, SavedRegisters& registers) {
     case Stub::New: return new_instance(thread, klass);
     case Stub::NewArray: return slow_path::new_array(thread, klass, second);
     case Stub::NewMultiArray: return slow_path::new_multi_array(thread, klass, second, pointer_at<u64>(frame.sp()));
-    case Stub::Safepoint: slow_path::safepoint(thread); break;
     case Stub::Initialize: slow_path::initialize(thread, klass); break;
     case Stub::MonitorEnter: slow_path::monitor_enter(thread, object); break;
     // It fails only if native code has unlocked the object, which JNI forbids.
@@ -66,20 +81,29 @@ const Resumption* run_slow_path(Thread* thread, SavedRegisters* registers) {
   Frame frame(thread->last_frame);
   auto* code = static_cast<CompiledMethod*>(frame.code());
   switch (static_cast<Stub>(registers->path)) {
+    case Stub::DeoptimizeThrown:
     case Stub::Invalidated: {
       auto [site, is_landing] = code->patched_site(frame.pc() - kPatchSize);
-      return code->deoptimize(frame, *site,
+      if (static_cast<Stub>(registers->path) == Stub::DeoptimizeThrown) note_mistake(*code, *site);
+      return code->deoptimize(*thread, frame, *site,
                               is_landing ? pointer_at<Object>(registers->result(Type::Reference)) : nullptr);
     }
-    case Stub::DeoptimizeUnresolved:
-      if (++code->unresolved_exits == kMostUnresolvedExits) code_registry.retire(*code);
-      [[fallthrough]];
-    case Stub::Deoptimize: return code->deoptimize(frame, code->site_at(frame.pc()), nullptr);
+    case Stub::DeoptimizeMistaken: note_mistake(*code, code->site_at(frame.pc())); [[fallthrough]];
+    case Stub::Deoptimize: return code->deoptimize(*thread, frame, code->site_at(frame.pc()), nullptr);
+    case Stub::Safepoint: {
+      slow_path::safepoint(thread);
+      if (!charges_budget(code->level) || code->method.budget >= 0) break;
+      const Site& site = code->site_at(frame.pc());
+      if (!has_outgrown(*thread, *code, code->loop_entry_at(site))) break;
+      // The interpreter then asks at once for the loop's code.
+      code->method.budget = -1;
+      return code->deoptimize(*thread, frame, site, nullptr);
+    }
     default: registers->argument(0) = address_of(call_runtime(thread, frame, *registers));
   }
   if (!thread->has_exception()) return nullptr;
   const Site& site = code->site_at(frame.pc());
-  return code->is_caught(site) ? code->deoptimize(frame, site, thread->take_exception()) : nullptr;
+  return code->is_caught(site) ? code->deoptimize(*thread, frame, site, thread->take_exception()) : nullptr;
 }
 
 }  // namespace carafe::compiler

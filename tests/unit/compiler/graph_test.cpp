@@ -56,6 +56,80 @@ TEST_F(GraphTest, KeepsTheRangeCheckOfALoopThatStartsBelowZero) {
   EXPECT_EQ(count(Opcode::Check), 2);
 }
 
+/// return x != 0 ? 1 : 2;
+std::string choice() { return join({iload_0, ifeq, Index{5}, iconst_1, ireturn, iconst_2, ireturn}); }
+
+TEST_F(GraphTest, LeavesOutAPathThatWasNeverTaken) {
+  made.method({.descriptor = "(I)I", .code = choice()});
+  build_full({100, 0});
+  ASSERT_EQ(count(Opcode::Check), 1);
+  EXPECT_EQ(static_cast<Fault>(all(Opcode::Check)[0]->immediate), Fault::Mistaken);
+  EXPECT_EQ(count(Opcode::Return), 1);
+}
+
+TEST_F(GraphTest, KeepsAPathAtWhichCodeHasTrapped) {
+  made.method({.descriptor = "(I)I", .code = choice()});
+  build_full({100, 0}, true);
+  EXPECT_EQ(count(Opcode::Check), 0);
+  EXPECT_EQ(count(Opcode::Return), 2);
+}
+
+class EscapeTest : public CompilerTest {
+ protected:
+  /// Made m = new Made(); m.a = x; if (x != 0) return m.a; outside(m); return m.a;
+  void SetUp() override {
+    CompilerTest::SetUp();
+    std::string result = join({aload_1, getfield, field("a"), ireturn});
+    Index outside = made.member(Tag::Methodref, "Other", "outside", "(LMade;)V");
+    made.method({.descriptor = "(I)I",
+                 .code = join({new_, made.type("Made"), dup, astore_1, iload_0, putfield, field("a"), iload_0, ifeq,
+                               Index{8}, result, aload_1, invokestatic, outside, result})});
+  }
+};
+
+TEST_F(EscapeTest, DescribesAnObjectThatOnlyAStateNames) {
+  build_full({100, 0});
+  EXPECT_EQ(count(Opcode::New) + count(Opcode::Load) + count(Opcode::Store), 0);
+  ASSERT_EQ(count(Opcode::Check), 1);
+  std::span<VirtualObject> objects = all(Opcode::Check)[0]->state->objects;
+  ASSERT_EQ(objects.size(), 1);
+  ASSERT_EQ(objects[0].fields.size(), 1);
+  EXPECT_TRUE(objects[0].fields[0].value->is(Opcode::Parameter));
+}
+
+TEST_F(EscapeTest, MakesAnObjectOnTheRarePathWhereItEscapes) {
+  build_full({95, 5}, true);
+  ASSERT_EQ(count(Opcode::New), 1);
+  EXPECT_NE(all(Opcode::New)[0]->block, graph.blocks[0]);
+}
+
+TEST_F(EscapeTest, LeavesAnObjectThatEscapesOften) {
+  build_full({40, 60}, true);
+  ASSERT_EQ(count(Opcode::New), 1);
+  EXPECT_EQ(all(Opcode::New)[0]->block, graph.blocks[0]);
+}
+
+TEST_F(GraphTest, LeavesToTheInterpreterALoopThatIsBoundToFail) {
+  made.method({.descriptor = "([I)V", .code = clearing_loop(iconst_m1)});
+  build_full({10000, 100, 10000});
+  EXPECT_EQ(count(Opcode::VectorLoop) + count(Opcode::Store), 0);
+}
+
+TEST_F(GraphTest, MovesAllChecksOutOfACountedLoopAndVectorizesIt) {
+  made.method({.descriptor = "([II)V", .code = clearing_loop(iload_1)});
+  build_full({10000, 100, 10000});
+  for (const Node* check : all(Opcode::Check)) EXPECT_EQ(check->block, graph.blocks[0]);
+  EXPECT_EQ(count(Opcode::VectorLoop), 1);
+  EXPECT_EQ(count(Opcode::Poll), 0);
+}
+
+TEST_F(GraphTest, KeepsTheChecksInALoopWhosePredictionHasFailed) {
+  made.method({.descriptor = "([II)V", .code = clearing_loop(iload_1)});
+  build_full({10000, 100, 10000}, true);
+  EXPECT_EQ(count(Opcode::Check), 2);
+  EXPECT_EQ(count(Opcode::VectorLoop), 0);
+}
+
 TEST_F(GraphTest, BranchesOnAnInlinedTestWithoutMakingItsBoolean) {
   made.method({.descriptor = "(I)I",
                .code = join({iload_0, invokestatic, method("test", "(I)Z"), ifeq, Index{5}, iconst_5, ireturn, iconst_4,

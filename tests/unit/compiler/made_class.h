@@ -6,6 +6,7 @@
 #include "compiler/builder/builder.h"
 #include "compiler/machine_code.h"
 #include "compiler/passes/passes.h"
+#include "compiler/profile_layout.h"
 #include "heap/barrier.h"
 #include "tests/unit/classfile/class_builder.h"
 
@@ -33,7 +34,10 @@ class MadeOracle final : public Oracle {
         return Answer::of(
             MethodFacts{kMade, static_cast<u16>(query.slot - kFirstMethod), false, true, Polymorphic::No});
       case IsInitialized: return Answer::of(true);
-      case UsageOf: return Answer::of(Usage::Seldom);
+      case UsageOf: return Answer::of(Usage{0, true, false, false});
+      case Cpu: return Answer::of(CpuFacts{true, true, true, true, 32});
+      case ProfileCell: return query.slot == kFirstMethod && query.argument < profile.size() ? Answer::of(profile[query.argument]) : Answer();
+      case HasTrapped: return Answer::of(has_trapped);
       case ClassAt: return Answer::of(file_.class_name(query.argument) == "Made" ? kMade : ClassSlot::None);
       case FieldAt: return is_own(query.argument) ? Answer::of(field(file_.member(query.argument).name)) : Answer();
       case CallAt: return is_own(query.argument) ? Answer::of(call(query)) : Answer();
@@ -43,6 +47,8 @@ class MadeOracle final : public Oracle {
   }
 
   bool is_overridden = false;
+  bool has_trapped = false;
+  std::vector<u32> profile;  // of the first method
 
  private:
   bool is_own(u32 member) const { return file_.class_name(file_.member_class(member)) == "Made"; }
@@ -81,11 +87,25 @@ class CompilerTest : public testing::Test {
   void build(bool is_overridden = false) {
     MadeOracle oracle(file());
     oracle.is_overridden = is_overridden;
+    build_with(oracle, {.validates_graph = true});
+  }
+
+  /// At the full level, for a method that has been called 100 times. `counters` are those of its branches, in order.
+  void build_full(std::initializer_list<u32> counters, bool has_trapped = false) {
+    MadeOracle oracle(file());
+    oracle.has_trapped = has_trapped;
+    ProfileHeader header = ProfileLayout(arena, file(), file().methods()[0]).header;
+    oracle.profile.resize(header.size);
+    oracle.profile[0] = header.size;
+    oracle.profile[kEntriesCell] = 100;
+    std::ranges::copy(counters, oracle.profile.begin() + header.counters);
+    build_with(oracle, {.level = Level::Full, .validates_graph = true});
+  }
+
+  void build_with(Oracle& oracle, const Request& request) {
     Facts facts(oracle);
-    ASSERT_EQ(build_graph(graph, facts, {}), nullptr);
-    ASSERT_EQ(validate(graph), "");
-    optimize(graph, {});
-    ASSERT_EQ(validate(graph), "");
+    ASSERT_EQ(build_graph(graph, facts, request), nullptr);
+    optimize(graph, facts, request);
   }
 
   std::vector<const Node*> all(Opcode opcode) const {

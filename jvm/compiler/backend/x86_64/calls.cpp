@@ -75,6 +75,7 @@ void Emitter::emit_call() {
     call(FIELD(method, Method, compiled_entry));
   }
   add_site();
+  if (node_->has(kCaught)) slow_paths_.add(arena_, {newLabel(), Label(), position_, true});
   take_result();
 }
 
@@ -107,7 +108,7 @@ const Emitter::SlowPath& Emitter::add_slow_path(bool comes_back) {
 void Emitter::leave_code(Fault fault) {
   if (!has_frame_) enter_frame();
   if (node_->has(kDeoptimizes)) {
-    call_stub(fault == Fault::Unresolved ? Stub::DeoptimizeUnresolved : Stub::Deoptimize);
+    call_stub(fault == Fault::Mistaken ? Stub::DeoptimizeMistaken : Stub::Deoptimize);
   } else {
     if (fault != Fault::NullPointer && fault != Fault::DivisionByZero) {
       move_input(0, kScratch);
@@ -121,9 +122,10 @@ void Emitter::leave_code(Fault fault) {
 void Emitter::emit_slow_path(const SlowPath& path) {
   using enum Opcode;
   select_node(path.position);
+  if (path.is_landing) leave_room_for_patch(0);
   bind(path.entry);
-  if (node_->is(Check)) return leave_code(static_cast<Fault>(node_->immediate));
-  if (node_->is(CheckCast)) return leave_code(Fault::ClassCast);
+  if (path.is_landing) return call_stub(Stub::DeoptimizeThrown);
+  if (node_->is(Check) || node_->is(CheckCast)) return leave_code(static_cast<Fault>(node_->immediate));
   if (node_->is(CheckStore)) {
     retry_check_store(path);
     return leave_code(Fault::ArrayStore);

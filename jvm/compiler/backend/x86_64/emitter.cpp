@@ -1,7 +1,8 @@
-// The order of blocks, the frame, and control flow.
+// The frame, and control flow.
 #include "compiler/backend/x86_64/emitter.h"
 
 #include "compiler/backend/backend.h"
+#include "runtime/hooks.h"
 
 namespace carafe::compiler {
 
@@ -74,7 +75,12 @@ void Emitter::emit_all() {
 void Emitter::emit_method() {
   lay_out();
   emit_all();
-  if (shorten_jumps()) emit_all();
+  is_final_pass_ = true;
+  if (shorten_jumps() || graph_.level == Level::Full) emit_all();
+  for (const SlowPath& path : slow_paths_) {
+    if (path.is_landing)
+      std::ranges::find(sites_, path.position, &EmittedSite::position)->landing = static_cast<u32>(code()->labelOffset(path.entry));
+  }
   for (EmittedSite& site : sites_) {
     const Node* next = liveness_.nodes[site.position]->next;
     if (!liveness_.nodes[site.position]->is(Opcode::Call) || !next->is(Opcode::Try)) continue;
@@ -87,42 +93,13 @@ void Emitter::emit_method() {
   code_.is_revocable = graph_.is_revocable;
 }
 
-/// Where a jump to the block should go: one that would only jump on is left out.
-const Block* Emitter::destination(const Block* block) const {
-  while (block->nodes.first()->is(Opcode::Goto) && block->phis.empty() && moves_[block->id].empty() &&
-         !block->is_loop_header) {
-    block = block->successors[0];
-  }
-  return block;
-}
-
-/// Cold blocks go last. A loop that tests at its top has the test moved to its bottom, which saves a jump each round.
-void Emitter::lay_out() {
-  labels_ = arena_.array<Label>(graph_.block_count);
-  moves_ = arena_.array<std::span<Move>>(graph_.block_count);
-  for (const Block* block : graph_.blocks) {
-    if (block->terminator()->is(Opcode::Goto)) moves_[block->id] = moves_after(block);
-  }
-  for (bool cold : {false, true}) {
-    for (const Block* block : graph_.blocks) {
-      if (block->is_cold != cold || (destination(block) != block && block != graph_.blocks[0])) continue;
-      layout_.add(arena_, block);
-      if (cold || !block->terminator()->is(Opcode::Goto)) continue;
-      const Block* header = block->successors[0];
-      const Liveness::Extent& loop = liveness_.extent_of(header);
-      if (!header->is_loop_header || loop.loop_end != liveness_.extent_of(block).last ||
-          !header->terminator()->is(Opcode::Branch))
-        continue;
-      auto leaves = [&](const Block* next) { return liveness_.extent_of(destination(next)).first > loop.loop_end; };
-      const Block** place = std::ranges::find(layout_, header);
-      if (place != layout_.end() && std::ranges::any_of(header->successors, leaves))
-        std::rotate(place, place + 1, layout_.end());
-    }
-  }
-}
-
 // Code that calls no method can neither recurse nor, since its loops poll, keep a safepoint waiting.
 void Emitter::prologue() {
+  // No level could do better than this one for code with neither branches nor calls.
+  if (charges_budget(graph_.level) && !graph_.is_loop_entry && (has_calls_ || graph_.blocks.size() > 1)) {
+    sub(FIELD(gp(kMethodRegister), Method, budget), Compiler::kCallCost);
+    jump_to_stub(Stub::EnterInterpreted, CondCode::kS);
+  }
   if (has_calls_ && !graph_.is_loop_entry) {
     cmp(rsp, THREAD_FIELD(stack_check));
     jump_to_stub(Stub::EnterInterpreted, CondCode::kB);
@@ -142,6 +119,12 @@ void Emitter::epilogue() {
 
 void Emitter::emit_block(const Block* block) {
   if (block->nodes.first()->is(Opcode::Catch)) leave_room_for_patch(0);
+  if (aligned_.has(block->id)) {
+    // The first pass leaves the most room that this can take, so that code only shrinks.
+    constexpr u32 kLoopAlignment = 32;
+    for (u32 i = 1; i < kLoopAlignment && !is_final_pass_; i++) nop();
+    if (is_final_pass_) align(asmjit::AlignMode::kCode, kLoopAlignment);
+  }
   bind(labels_[block->id]);
   flags_value_ = fresh_object_ = nullptr;
   for (const Node* phi : block->phis) spill(phi, place_in(*allocation_.edges[block->id].entry, phi));
@@ -182,7 +165,12 @@ void Emitter::emit_node() {
     case GetAndAdd:
     case GetAndSet: return atomic();
     case Fence: return fence();
+    case Barrier:
     case KeepAlive: return;
+    case Count:
+    case CountType: return count();
+    case AddressOf: return void(lea(out(), address()));
+    case VectorLoop: return vector_loop();
     case Check: {
       CondCode holds = compare_inputs();
       j(negateCond(holds), add_slow_path(false).entry);
@@ -230,7 +218,7 @@ void Emitter::emit_node() {
     case Try: return jump(successors[0]);
     case Branch: return is_floating(node_->input(0)->kind) ? branch_on_floating() : fork(compare_inputs());
     case BranchOnType: test_type(labels_[destination(successors[1])->id], false); return fork(CondCode::kE);
-    case Switch: return switch_among(graph_.switches[node_->immediate], true);
+    case Switch: return switch_on();
     case Return:
       epilogue();
       ret();
@@ -248,7 +236,8 @@ void Emitter::jump(const Block* target) {
 void Emitter::fork(CondCode condition) {
   const Block* yes = destination(node_->block->successors[0]);
   const Block* no = destination(node_->block->successors[1]);
-  if (yes == next_block_ || (no != next_block_ && no->is_cold)) {
+  bool prefers_no = no->is_cold || (graph_.level == Level::Full && !yes->is_cold && node_->block->successors[1]->frequency > node_->block->successors[0]->frequency);
+  if (yes == next_block_ || (no != next_block_ && prefers_no)) {
     std::swap(yes, no);
     condition = negateCond(condition);
   }
@@ -271,6 +260,19 @@ void Emitter::branch_on_floating() {
   }
   bool is_strict = condition == Less || condition == Greater;
   fork(if_unordered ? (is_strict ? CondCode::kB : CondCode::kBE) : (is_strict ? CondCode::kA : CondCode::kAE));
+}
+
+/// A key that is more likely than all the others together is tested first.
+void Emitter::switch_on() {
+  std::span<const SwitchCase> cases = graph_.switches[node_->immediate];
+  for (size_t i = 1; i + 1 < cases.size() && cases.size() > 3; i++) {
+    const Block* target = node_->block->successors[cases[i].successor];
+    if (cases[i].low + 1 != cases[i + 1].low || target->frequency <= 0.55F * node_->block->frequency) continue;
+    if (std::ranges::count(cases, cases[i].successor, &SwitchCase::successor) > 1) continue;
+    cmp(in(0), cases[i].low);
+    je(labels_[destination(target)->id]);
+  }
+  switch_among(cases, true);
 }
 
 /// The key is known to be in the range of these cases.

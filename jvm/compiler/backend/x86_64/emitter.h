@@ -15,6 +15,8 @@
 
 namespace carafe::compiler {
 
+struct VectorStep;
+
 class Emitter : MacroAssembler {
  public:
   Emitter(Graph& graph, Facts& facts, const Liveness& liveness, const Allocation& allocation, MachineCode& code);
@@ -41,6 +43,7 @@ class Emitter : MacroAssembler {
   struct SlowPath {
     Label entry, back;
     u32 position;
+    bool is_landing = false;
   };
   struct Jump {
     u32 end;
@@ -53,10 +56,8 @@ class Emitter : MacroAssembler {
   };
 
   // emitter.cpp
-  void lay_out();
   void emit_all();
   bool shorten_jumps();
-  const Block* destination(const Block* block) const;
   void prologue();
   void epilogue();
   void emit_block(const Block* block);
@@ -65,9 +66,20 @@ class Emitter : MacroAssembler {
   void jump(const Block* target);
   void fork(x86::CondCode condition);
   void branch_on_floating();
+  void switch_on();
   void switch_among(std::span<const SwitchCase> cases, bool is_last);
   bool try_jump_table(std::span<const SwitchCase> cases);
   void emit_jump_tables();
+
+  // layout.cpp
+  const Block* destination(const Block* block) const;
+  void lay_out();
+  List<const Block*> order_by_frequency();
+  void rotate_loops();
+
+  // vectors.cpp
+  void vector_step(const VectorStep& step, u32 lanes);
+  void vector_loop();
 
   // moves.cpp
   static Location in_register(u32 place) { return {Location::Kind::Register, static_cast<i32>(place)}; }
@@ -115,6 +127,8 @@ class Emitter : MacroAssembler {
   void check_store();
   void equal_bytes();
   void retry_check_store(const SlowPath& path);
+  void count();
+  void poll(const Label& slow);
   void emit_fast_path();
   void resolve(const Label& slow);
   void write_header();
@@ -150,6 +164,8 @@ class Emitter : MacroAssembler {
   bool has_calls_ = false;
 
   List<const Block*> layout_;
+  BitSet aligned_;  // by block
+  bool is_final_pass_ = false;
   std::span<Label> labels_;           // by block
   std::span<std::span<Move>> moves_;  // by block
   const Block* next_block_ = nullptr;

@@ -1,5 +1,7 @@
 #include "compiler/backend/x86_64/machine.h"
 
+#include "compiler/vector_loop.h"
+
 namespace carafe::compiler {
 namespace {
 
@@ -27,7 +29,8 @@ std::optional<i32> constant_displacement(const Node* access) {
 }
 
 X64Machine::X64Machine(Graph& graph, const CallingConvention& java, const CallingConvention& native)
-    : arena_(graph.arena),
+    : graph_(graph),
+      arena_(graph.arena),
       java_(java),
       native_(native),
       parameters_(assign(java, graph.parameters.size(), [&](size_t i) { return graph.parameters[i]; })) {
@@ -92,6 +95,7 @@ Use X64Machine::use_of(const Node* node, size_t input) const {
       return is_small_integer || value->is(Metadata)                 ? Use::Anywhere
              : node->input(0)->has(kFloats) || !value->is_constant() ? Use::RegisterOrSlot
                                                                      : Use::Register;
+    case AddressOf:
     case Load:
     case Store:
     case CompareAndSet:
@@ -103,10 +107,12 @@ Use X64Machine::use_of(const Node* node, size_t input) const {
     case New:
     case NewArray:
     case Initialize: return value->is(Metadata) || is_small_integer ? Use::Anywhere : Use::Register;
+    case VectorLoop: return input < graph_.vector_loops[node->immediate]->first_scalar ? Use::Register : Use::Anywhere;
     case IsSubtype:
     case MultiplyHigh:
     case NewMultiArray:
     case KeepAlive:
+    case CountType:
     case Return:
     case Unwind: return Use::Anywhere;
     default: return Use::Register;

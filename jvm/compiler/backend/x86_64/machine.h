@@ -28,6 +28,7 @@ class X64Machine final : public Machine {
   template <class TypeAt>
   std::span<Passing> assign(const CallingConvention& convention, size_t count, TypeAt type_at);
 
+  const Graph& graph_;
   Arena& arena_;
   const CallingConvention& java_;
   const CallingConvention& native_;

@@ -164,10 +164,31 @@ void Emitter::equal_bytes() {
   movzx(out(), out().r8());
 }
 
+void Emitter::count() {
+  auto cell = static_cast<u32>(node_->immediate * sizeof(u32));
+  if (node_->is(Opcode::Count)) {
+    inc(absolute(4));
+    return relocate(Relocation::Kind::Profile, node_->slot, cell);
+  }
+  move_input(0, kScratch);
+  mov(r11d, kWideImmediate);
+  relocate(Relocation::Kind::Profile, node_->slot, cell);
+  call_stub(Stub::CountType);
+}
+
+void Emitter::poll(const Label& slow) {
+  if (charges_budget(graph_.level)) {
+    dec(absolute(4));
+    relocate(Relocation::Kind::Slot, static_cast<u16>(facts_.subject()), offsetof(Method, budget));
+    js(slow);
+  }
+  check_stack(slow);
+}
+
 void Emitter::emit_fast_path() {
   SlowPath path = add_slow_path(true);
   switch (node_->opcode) {
-    case Opcode::Poll: check_stack(path.entry); break;
+    case Opcode::Poll: poll(path.entry); break;
     case Opcode::Resolve: resolve(path.entry); break;
     case Opcode::Initialize:
       cmp(absolute(1), static_cast<int>(ClassState::Initialized));

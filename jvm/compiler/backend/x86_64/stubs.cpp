@@ -1,6 +1,7 @@
 #include "compiler/backend/stubs.h"
 
 #include "compiler/backend/x86_64/machine.h"
+#include "compiler/profile_layout.h"
 #include "cpu/x86_64/adapters.h"
 #include "cpu/x86_64/features.h"
 #include "cpu/x86_64/macro_assembler.h"
@@ -27,6 +28,7 @@ class StubGenerator : MacroAssembler {
     interface_calls();
     type_checks();
     identity_hash();
+    count_type();
     Label back_to_interpreter = enter_interpreted();
     start(Stub::Throw);
     jmp(asmjit::imm(stubs.throw_exception));
@@ -158,6 +160,33 @@ class StubGenerator : MacroAssembler {
         ret();
       }
     }
+  }
+
+  void count_type() {
+    auto cell = [](size_t offset, u32 row) { return dword_ptr(r11, static_cast<i32>(offset + row * sizeof(u32))); };
+    Label is_null = newLabel();
+    start(Stub::CountType);
+    test(r10, r10);
+    jz(is_null);
+    load_class(r10, r10);
+    for (u32 row = 0; row < TypeRecord::kRows; row++) {
+      Label found = newLabel(), next = newLabel();
+      Mem klass = cell(offsetof(TypeRecord, classes), row);
+      cmp(klass, r10d);
+      short_().je(found);
+      cmp(klass, 0);
+      short_().jne(next);
+      mov(klass, r10d);
+      bind(found);
+      inc(cell(offsetof(TypeRecord, counts), row));
+      ret();
+      bind(next);
+    }
+    inc(FIELD(r11, TypeRecord, others));
+    ret();
+    bind(is_null);
+    inc(FIELD(r11, TypeRecord, nulls));
+    ret();
   }
 
   void identity_hash() {

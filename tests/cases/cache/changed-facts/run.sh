@@ -6,7 +6,7 @@ rm changed/Gone.class
 run() { java -cp "$1" -Dsecond="$2" Main; }
 again() { run "$@" | diff "$1-$2" -; }
 # The library rewrites a method handle as it gets hot, so the three probes that call one may be compiled again.
-compiles_little() { java -XX:+PrintCompilation -cp main Main >compiled && (($(grep -cF Main::lambda compiled) <= 3)); }
+compiles_little() { java -XX:+PrintCompilation -cp main Main >compiled && (($(grep -c 'Main::lambda.*quick' compiled) <= 3)); }
 
 run main false | tee main-false
 again main false

@@ -1,0 +1,52 @@
+#include "compiler/passes/loops.h"
+#include "compiler/passes/passes.h"
+
+namespace carafe::compiler {
+namespace {
+
+/// Of the rounds of its loop, or of the entries to the code, for a block that is not cold.
+constexpr float kLeastShare = 0.01F;
+
+/// Whether it is an innermost loop with few nodes that walks through an array, and so cannot go on for long.
+bool is_brief(const Loop& loop) {
+  constexpr u32 kMostNodes = 60;
+  std::optional<Counter> counter = find_counter(loop);
+  if (!counter) return false;
+  auto is_counted = [&](const Node* index) {
+    if (!index->is(Opcode::Add)) return index == counter->phi;
+    return std::ranges::count(index->inputs, counter->phi) == 1 && (loop.is_invariant(index->input(0)) || loop.is_invariant(index->input(1)));
+  };
+  u32 size = 0;
+  bool walks = false;
+  for (const Block* block : loop.blocks) {
+    if (block->is_loop_header && block != loop.header) return false;
+    for (const Node* node : block->nodes) {
+      size += node->has(kCalls) ? kMostNodes : 1;
+      walks |= node->has(kElement) && is_counted(node->input(1)) && loop.always_passes(block);
+    }
+  }
+  return walks && size <= kMostNodes;
+}
+
+}  // namespace
+
+bool prepare_for_allocation(Graph& graph, Facts& /*facts*/) {
+  List<Loop> loops = find_loops(graph);
+  std::span<const Block*> headers = graph.arena.array<const Block*>(graph.block_count);
+  for (const Loop& loop : loops.backward()) {
+    for (const Block* block : loop.blocks) headers[block->id] = block != loop.header ? loop.header : headers[block->id];
+    const Block* outer = headers[loop.header->id];
+    bool serves_outer = outer != nullptr && !outer->nodes.first()->is(Opcode::Poll);
+    if (!serves_outer && is_brief(loop)) loop.header->nodes.remove_if([](const Node* node) { return node->is(Opcode::Poll); });
+  }
+  for (Block* block : graph.blocks.span().subspan(1)) {
+    const Block* header = headers[block->id] != nullptr ? headers[block->id] : graph.blocks[0];
+    block->is_cold |= header->is_cold || block->frequency < kLeastShare * header->frequency;
+    for (Node* node : block->nodes) {
+      if (node->is(Opcode::Poll) && !graph.is_revocable) node->flags &= ~kDeoptimizes;
+    }
+  }
+  return false;
+}
+
+}  // namespace carafe::compiler
