@@ -28,7 +28,11 @@ from pathlib import Path
 CASES = Path(__file__).resolve().parent / "cases"
 WINDOWS = CASES.parent / "windows"
 TIME_LIMIT_S = 180
-VM_OPTIONS = {"interpreted": "-Xint", "compiled": "-Xcomp -XX:FullThreshold=400 -XX:+VerifyGraphs", "stress": "-XX:+StressGC"}
+VM_OPTIONS = {
+    "interpreted": "-Xint",
+    "compiled": "-Xcomp -XX:FullThreshold=400 -XX:+VerifyGraphs",
+    "stress": "-XX:+StressGC",
+}
 # The last two join our launcher to HotSpot's libjvm, and OpenJDK's launcher to ours.
 MODES = ["default", *VM_OPTIONS, "hotspot-vm", "openjdk-launcher"]
 OPTION_VARIABLES = {"CLASSPATH", "JDK_JAVA_OPTIONS", "JDK_JAVAC_OPTIONS", "JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS"}

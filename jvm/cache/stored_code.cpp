@@ -30,7 +30,8 @@ struct StoredFile {
 
 Key key_of(Method& method, const Request& request) {
   u64 place = request.loop ? u64{1} << 32 | u32{request.loop->monitors} << 16 | request.loop->bci : 0;
-  return Key(Kind::Code, method.holder->content_hash(), u64{method.slot()} << 40 | static_cast<u64>(request.level) << 36 | place);
+  return Key(Kind::Code, method.holder->content_hash(),
+             u64{method.slot()} << 40 | static_cast<u64>(request.level) << 36 | place);
 }
 
 template <class T>
@@ -167,7 +168,8 @@ class StoredCode final : public CodeStore {
  public:
   Attempt install(Thread& thread, Method& method, const Request& request) override {
     Record stored = find(key_of(method, request)).value_or(Record());
-    Attempt attempt = stored.size() > sizeof(kDiscarded) ? install_from(thread, method, request, RecordReader(stored)) : Attempt{Outcome::Absent};
+    Attempt attempt = stored.size() > sizeof(kDiscarded) ? install_from(thread, method, request, RecordReader(stored))
+                                                         : Attempt{Outcome::Absent};
     if (attempt.outcome == Outcome::Installed) count(Event::CodeReused);
     if (attempt.outcome == Outcome::Installed && !request.loop) plan_code(method);
     return attempt;

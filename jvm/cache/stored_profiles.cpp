@@ -21,7 +21,8 @@ void load_stored_profile(Method& method, Profile& profile) {
   std::ranges::copy(record.get_all<u32>(), profile.cells().begin());
   for (TypeRecord& types : profile.type_records()) {
     for (u32& klass : types.classes) {
-      if (klass != 0) klass = static_cast<u32>(address_of(find_by_lasting_name(record.get_text(), *method.holder->loader)));
+      if (klass != 0)
+        klass = static_cast<u32>(address_of(find_by_lasting_name(record.get_text(), *method.holder->loader)));
     }
     close_gaps(types);
   }

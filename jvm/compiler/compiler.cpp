@@ -46,12 +46,14 @@ class Policy final : public Compiler {
 
   Address loop_is_hot(Thread& thread, Method& method, u32 bci) override {
     LoopEntry entry{static_cast<u16>(bci), held_monitors(thread, method)};
-    if (code_registry.find_loop(method, bci) == nullptr && ((method.compiler_state & kProbes) != 0 || method.compiled != nullptr))
+    if (code_registry.find_loop(method, bci) == nullptr &&
+        ((method.compiler_state & kProbes) != 0 || method.compiled != nullptr))
       take_best_stored(thread, method, entry);
     if (probe(thread, method)) return entry_for(method, entry);
     u32 heat = heat_up(method);
     // Most loops are short, and the next call is soon enough. An initializer has none.
-    if (method.compiled == nullptr && (method.compiler_state & kRefused) == 0 && method.name() != "<clinit>" && !flags.compile_first) {
+    if (method.compiled == nullptr && (method.compiler_state & kRefused) == 0 && method.name() != "<clinit>" &&
+        !flags.compile_first) {
       promote(thread, method);
     } else if (heat >= kLoopHeat && code_registry.find_loop(method, bci) == nullptr) {
       request(thread, {&method, entry, first_level(method)});
@@ -73,7 +75,9 @@ class Policy final : public Compiler {
     return better != nullptr && better->loop == entry && (better->level > code.level || better->level == Level::Plain);
   }
 
-  Class* offer_stored_code(Thread& thread, Method& method) override { return take_best_stored(thread, method, {}).awaited; }
+  Class* offer_stored_code(Thread& thread, Method& method) override {
+    return take_best_stored(thread, method, {}).awaited;
+  }
 
   void finish(Thread& thread) override {
     SafeScope safe(thread);
@@ -128,7 +132,8 @@ class Policy final : public Compiler {
     if ((state & kProbes) == done * kOneProbe) method.compiler_state.compare_exchange_strong(state, state + kOneProbe);
     method.budget = static_cast<i32>(kProbeCalls[done + 1] - kProbeCalls[done]) * kCallCost;
     bool is_lukewarm = done == 1 && (method.compiler_state & kNotStored) != 0;
-    if (is_lukewarm && (processors_ > 1 || flags.finish_compiling) && code_store->wants_code() && method.name() != "<clinit>")
+    if (is_lukewarm && (processors_ > 1 || flags.finish_compiling) && code_store->wants_code() &&
+        method.name() != "<clinit>")
       queue_for(Level::Counting).add({&method, {}, first_level(method)}, false);
     return true;
   }
@@ -137,7 +142,9 @@ class Policy final : public Compiler {
     const CompiledMethod* code = code_of(method);
     bool is_hopeless = (~method.compiler_state & (kRefused | kLoopRefused)) == 0;
     bool is_waiting = code == nullptr || !charges_budget(code->level);
-    method.budget = is_hopeless ? INT32_MAX : is_waiting ? budget_for(std::max<u64>(flags.compile_threshold, 1)) : budget_at(Level::Profiling);
+    method.budget = is_hopeless  ? INT32_MAX
+                    : is_waiting ? budget_for(std::max<u64>(flags.compile_threshold, 1))
+                                 : budget_at(Level::Profiling);
     return (method.compiler_state += kOneHeat) / kOneHeat;
   }
 

@@ -98,7 +98,9 @@ constexpr u32 kFirstFieldLocation = 16;
 constexpr u32 location_of_field(ClassSlot holder, u32 offset) {
   return kFirstFieldLocation + (static_cast<u32>(holder) << 14 | offset / 4 % (1 << 14));
 }
-constexpr ClassSlot holder_of(u32 field_location) { return static_cast<ClassSlot>((field_location - kFirstFieldLocation) >> 14); }
+constexpr ClassSlot holder_of(u32 field_location) {
+  return static_cast<ClassSlot>((field_location - kFirstFieldLocation) >> 14);
+}
 constexpr u32 location_of_elements(Type type) { return static_cast<u32>(type == Type::Boolean ? Type::Byte : type); }
 
 struct Node {
@@ -178,7 +180,7 @@ class Nodes {
 
 struct Block {
   u32 id;
-  u32 depth;  // in the dominator tree
+  u32 depth;        // in the dominator tree
   float frequency;  // for each entry to the code
   bool is_cold;
   bool is_loop_header;

@@ -38,7 +38,8 @@ std::string node_text(const Node* node) {
     text += ']';
     for (const VirtualObject& object : state->objects) {
       text += concat(' ', operand_text(object.object), '{');
-      for (const VirtualObject::Field& field : object.fields) text += concat(" +", field.offset, '=', operand_text(field.value));
+      for (const VirtualObject::Field& field : object.fields)
+        text += concat(" +", field.offset, '=', operand_text(field.value));
       text += " }";
     }
   }

@@ -30,14 +30,14 @@ enum class Stub : u8 {
   Deoptimize,
   DeoptimizeMistaken,
   DeoptimizeThrown,  // called by the landing of a call whose handlers were left out
-  Invalidated,  // called by the patch at a site or landing
+  Invalidated,       // called by the patch at a site or landing
   // Others.
   EnterInterpreted,  // takes over a call whose stack check failed
   SelectInterfaceMethod,
   CallTarget,
   IsSubtype,  // these two take the class and the wanted one in the scratch registers, and answer in the flags
   Implements,
-  CountType,  // takes the object and its TypeRecord in the scratch registers
+  CountType,     // takes the object and its TypeRecord in the scratch registers
   IdentityHash,  // the entry of Object.hashCode
   Throw,
 };

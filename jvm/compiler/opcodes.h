@@ -137,7 +137,7 @@ enum class Fault : u8 {
   DivisionByZero,
   ClassCast,
   ArrayStore,
-  Unusual,     // a case that is left to the interpreter
+  Unusual,   // a case that is left to the interpreter
   Mistaken,  // a case that a new compilation would provide for
 };
 

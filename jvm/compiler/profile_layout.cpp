@@ -20,7 +20,8 @@ ProfileLayout::ProfileLayout(Arena& arena, const ClassFile& file, const MethodIn
     if (instruction.has(kSwitches)) cells_[bci] = take(instruction.switch_table().size() + 1);
     if (!instruction.has(kBranches)) continue;
     bool goes_back = instruction.target() <= bci;
-    if (instruction.general_op() != Op::goto_ || goes_back) cells_[bci] = take(instruction.general_op() == Op::goto_ ? 1 : 2);
+    if (instruction.general_op() != Op::goto_ || goes_back)
+      cells_[bci] = take(instruction.general_op() == Op::goto_ ? 1 : 2);
     if (goes_back) back_edges.add(arena, {instruction.target(), next - 1});
   }
   header.traps = take((info.code_length + 31) / 32);

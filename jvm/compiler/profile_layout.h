@@ -1,9 +1,10 @@
-// Where a method's profile keeps what. A profile is an array of 32-bit cells, laid out from the bytecode alone: a header,
-// a record for each instruction that sees classes, counters, and a bit for each bci at which speculation has failed.
+// Where a method's profile keeps what. A profile is an array of 32-bit cells, laid out from the bytecode alone: a
+// header, a record for each instruction that sees classes, counters, and a bit for each bci at which speculation has
+// failed.
 #pragma once
 
-#include "compiler/containers.h"
 #include "classfile/class_file.h"
+#include "compiler/containers.h"
 
 namespace carafe::compiler {
 

@@ -82,7 +82,8 @@ class SiteWriter {
     for (const auto& [object, fields] : objects) {
       auto klass = std::ranges::find(table_.classes, ClassSlot{object->slot}) - table_.classes.begin();
       if (klass == std::ssize(table_.classes)) table_.classes.push_back(ClassSlot{object->slot});
-      for (i64 number : std::initializer_list<i64>{object->id, klass, object->immediate, std::ssize(fields)}) write(number);
+      for (i64 number : std::initializer_list<i64>{object->id, klass, object->immediate, std::ssize(fields)})
+        write(number);
       for (const VirtualObject::Field& field : fields) {
         write(field.offset);
         write(static_cast<u8>(field.type));
@@ -150,7 +151,10 @@ SavedState::SavedState(StreamReader& stream)
       monitor_count(stream.number()) {}
 
 SavedObject::SavedObject(StreamReader& stream)
-    : number(stream.number()), klass(stream.number()), length(static_cast<i32>(stream.number())), field_count(stream.number()) {}
+    : number(stream.number()),
+      klass(stream.number()),
+      length(static_cast<i32>(stream.number())),
+      field_count(stream.number()) {}
 
 SiteTable make_site_table(Graph& graph, const Liveness& liveness, const Allocation& allocation,
                           std::span<const EmittedSite> sites) {

@@ -73,7 +73,7 @@ struct SiteDetails {
   explicit SiteDetails(StreamReader& stream);
 
   u32 state = 0;             // where its SavedState is, or 0
-  u32 objects = 0;  // where its virtual objects are, or 0: how many, then each SavedObject
+  u32 objects = 0;           // where its virtual objects are, or 0: how many, then each SavedObject
   Type result = Type::Void;  // of a call
   bool is_caught = false;
   bool is_returned_to = false;

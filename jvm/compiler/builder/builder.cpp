@@ -40,7 +40,8 @@ Building::Flow& Building::entry_for(MethodSlot method) {
 }
 
 const ProfileLayout* Building::profile_of(MethodSlot method) {
-  if (graph.level < Level::Profiling || (graph.level == Level::Full && facts.profile_cell(method, 0) == 0)) return nullptr;
+  if (graph.level < Level::Profiling || (graph.level == Level::Full && facts.profile_cell(method, 0) == 0))
+    return nullptr;
   ProfileLayout*& profile = entry_for(method).profile;
   MethodBody body = facts.body_of(method);
   if (profile == nullptr) profile = graph.arena.make<ProfileLayout>(graph.arena, body.file, *body.info);

@@ -35,7 +35,8 @@ void Parser::invoke(const Instruction& instruction) {
   }
   continue_after(results, instruction.next());
   if (op == Op::invokestatic && graph_.level == Level::Full && facts.callee.method != MethodSlot::None &&
-      facts.appendix == ObjectSlot::None && editor_.current() != nullptr && facts_.about(facts.callee.method).is_library)
+      facts.appendix == ObjectSlot::None && editor_.current() != nullptr &&
+      facts_.about(facts.callee.method).is_library)
     learn_boxed_value(facts_.body_of(facts.callee.method), arguments);
 }
 
@@ -106,7 +107,8 @@ void Parser::call(Callee callee, ClassSlot named, Arguments arguments, Join& res
     return call(target, facts_.about(target.method).holder, arguments, results);
   }
   if (callee.kind != CallKind::Direct) callee = devirtualize(callee, named, arguments[0]);
-  if (callee.kind != CallKind::Direct && is_own && has_profile() && call_by_profile(callee, named, arguments, results)) return;
+  if (callee.kind != CallKind::Direct && is_own && has_profile() && call_by_profile(callee, named, arguments, results))
+    return;
   if (callee.kind == CallKind::Direct) {
     MethodBody body = facts_.body_of(callee.method);
     if (facts_.about(callee.method).is_library && expand_intrinsic(*this, callee, body, arguments, results)) return;

@@ -86,7 +86,8 @@ void Parser::parse_block(const BytecodeBlock& block) {
 
 /// For a path that ends in a throw. A method that does nothing else is taken at its word only when it is inlined.
 void Parser::mark_cold() {
-  if (!has_profile() && editor_.current() != graph_.blocks[0] && (graph_.level != Level::Full || editor_.current() != entry_))
+  if (!has_profile() && editor_.current() != graph_.blocks[0] &&
+      (graph_.level != Level::Full || editor_.current() != entry_))
     editor_.current()->is_cold = true;
 }
 
@@ -193,7 +194,8 @@ void Parser::go_to(u32 bci) {
 
 void Parser::branch(const Instruction& instruction, Condition condition, Node* a, Node* b) {
   auto [taken, not_taken] = editor_.branch(condition, a, b);
-  follow(std::array{not_taken, taken}, std::array{instruction.next(), instruction.target()}, cell_at(instruction.bci()));
+  follow(std::array{not_taken, taken}, std::array{instruction.next(), instruction.target()},
+         cell_at(instruction.bci()));
 }
 
 void Parser::jump(const Instruction& instruction) {

@@ -228,7 +228,8 @@ Node* Editor::check(Condition condition, Node* a, Node* b, Fault fault) {
   Node* node = append(Opcode::Check, Type::Void, {a, b});
   node->condition = condition;
   node->immediate = static_cast<i64>(fault);
-  if (a->kind != Type::Reference || condition != Condition::NotEqual || !b->is_constant()) entry_for(node, 0).node = node;
+  if (a->kind != Type::Reference || condition != Condition::NotEqual || !b->is_constant())
+    entry_for(node, 0).node = node;
   learn_from(condition, a, b);
   return node;
 }
@@ -276,8 +277,7 @@ std::optional<bool> Editor::recall(Condition condition, Node* a, Node* b) {
 
 u32 Editor::location_of(const Access& access) {
   if ((access.flags & kElement) != 0) return location_of_elements(access.type);
-  if (access.holder != ClassSlot::None)
-    return location_of_field(access.holder, static_cast<u32>(access.offset));
+  if (access.holder != ClassSlot::None) return location_of_field(access.holder, static_cast<u32>(access.offset));
   if ((access.flags & kImmutable) != 0 || access.base->is_constant()) return kUntrackedLocation;
   if ((access.flags & kRaw) != 0 || graph_.level != Level::Full) return kAnyLocation;
   // However it is addressed, an access to an array stays inside it.

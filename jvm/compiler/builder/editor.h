@@ -117,7 +117,9 @@ class Editor : Pinned {
   void learn_non_null(Node* reference);
   void learn_class(Node* reference, ClassSlot klass);
   /// What a load of a place that never changes would give.
-  void learn_value(const Access& access, Node* value) { forward(make_access(Opcode::Load, value->kind, access), value, 0); }
+  void learn_value(const Access& access, Node* value) {
+    forward(make_access(Opcode::Load, value->kind, access), value, 0);
+  }
 
  private:
   /// For each group of places that may overlap, a number that changes whenever one may have been written.

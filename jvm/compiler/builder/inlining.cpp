@@ -51,7 +51,9 @@ bool Parser::pays_at_quick_level(MethodSlot method, u32 size) {
   if (size <= std::min(kTrivialSize, limit)) return true;
   if (size > limit * kHotFactor || editor_.current()->is_cold || work_done() > kOrdinaryBudget) return false;
   // Only a loop of the method's own can be left for better code.
-  if (charges_budget(graph_.level) && std::ranges::any_of(building_.flow_of(method).order(), &BytecodeBlock::is_loop_header)) return false;
+  if (charges_budget(graph_.level) &&
+      std::ranges::any_of(building_.flow_of(method).order(), &BytecodeBlock::is_loop_header))
+    return false;
   Usage usage = facts_.usage_of(method);
   if (size <= limit) return usage.is_called;
   // A callee that is left to itself gets a profile of all that it calls.

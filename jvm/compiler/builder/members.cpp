@@ -8,9 +8,7 @@
 
 namespace carafe::compiler {
 
-Node* Parser::resolve() {
-  return with_state(editor_.append(Opcode::Resolve, Type::Int));
-}
+Node* Parser::resolve() { return with_state(editor_.append(Opcode::Resolve, Type::Int)); }
 
 Node* Parser::class_operand(u16 index) {
   ClassSlot klass = facts_.class_at(body_.holder, index);

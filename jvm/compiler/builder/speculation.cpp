@@ -49,7 +49,8 @@ void Parser::follow(std::span<Block* const> blocks, std::span<const u32> targets
     if (total != 0) {
       u32 taken = count_at(cell + i);
       bool is_never = taken == 0 && total >= kFewestRuns;
-      float share = (static_cast<float>(taken) + 0.5F) / (static_cast<float>(total) + 0.5F * static_cast<float>(blocks.size()));
+      float share =
+          (static_cast<float>(taken) + 0.5F) / (static_cast<float>(total) + 0.5F * static_cast<float>(blocks.size()));
       blocks[i]->frequency = frequency * (is_never ? kNeverShare : share);
       blocks[i]->is_cold |= is_never;
       u16 bci = std::exchange(bci_, static_cast<u16>(targets[i]));

@@ -36,7 +36,8 @@ Node* Parser::leaves_to_interpreter(Node* node) {
 }
 
 void Parser::check(Condition condition, Node* a, Node* b, Fault fault) {
-  if (Node* node = editor_.check(condition, a, b, fault)) fault >= Fault::Unusual ? leaves_to_interpreter(node) : with_state(node);
+  if (Node* node = editor_.check(condition, a, b, fault))
+    fault >= Fault::Unusual ? leaves_to_interpreter(node) : with_state(node);
 }
 
 void Parser::check_non_null(Node* object) { check(Condition::NotEqual, object, editor_.null(), Fault::NullPointer); }

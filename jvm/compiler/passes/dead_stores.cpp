@@ -3,7 +3,9 @@
 namespace carafe::compiler {
 namespace {
 
-bool is_plain(const Node* access) { return !access->has(kOrdered) && !access->has(kOpaque) && access->location > kUntrackedLocation; }
+bool is_plain(const Node* access) {
+  return !access->has(kOrdered) && !access->has(kOpaque) && access->location > kUntrackedLocation;
+}
 
 bool has_same_address(const Node* a, const Node* b) {
   return a->input(0) == b->input(0) && a->input(1) == b->input(1) && a->immediate == b->immediate && a->type == b->type;
@@ -21,7 +23,8 @@ bool remove_dead_stores(Graph& graph, Facts& /*facts*/) {
     const Node* fresh = nullptr;
     for (const Node* node : block->nodes) {
       if (node->is(Opcode::Store) && is_plain(node)) {
-        if (node->input(0) == fresh && node->input(2)->is_constant(0) && std::ranges::count(written, node->location) == 0) {
+        if (node->input(0) == fresh && node->input(2)->is_constant(0) &&
+            std::ranges::count(written, node->location) == 0) {
           dead.add(node->id);
           continue;
         }

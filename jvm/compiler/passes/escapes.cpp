@@ -1,5 +1,5 @@
-// An object is virtual if it is only loaded from, stored to, locked and named in states. One that is stored in a virtual
-// object gets its turn when the pass runs again.
+// An object is virtual if it is only loaded from, stored to, locked and named in states. One that is stored in a
+// virtual object gets its turn when the pass runs again.
 //
 // An object may also escape in rare blocks, if control never comes from there to a use that has not seen it escape. It
 // is then made at a Rare node that dominates the escape, and all that this node dominates uses that copy.
@@ -33,14 +33,20 @@ struct Candidate {
 class Escapes {
  public:
   Escapes(Graph& graph, Facts& facts)
-      : graph_(graph), arena_(graph.arena), facts_(facts), by_node_(arena_.array<Candidate*>(graph.node_count)), rare_(arena_.array<Node*>(graph.block_count)) {}
+      : graph_(graph),
+        arena_(graph.arena),
+        facts_(facts),
+        by_node_(arena_.array<Candidate*>(graph.node_count)),
+        rare_(arena_.array<Node*>(graph.block_count)) {}
 
   bool run() {
     for (const Block* block : graph_.blocks) {
       rare_[block->id] = block->dominator != nullptr ? rare_[block->dominator->id] : nullptr;
       for (Node* node : block->nodes) {
         if (node->is(Opcode::Rare)) rare_[block->id] = node;
-        if (is_candidate(node)) candidates_.add(arena_, by_node_[node->id] = arena_.make<Candidate>(Candidate{node, {}, {}, {}, nullptr, false, false, 0}));
+        if (is_candidate(node))
+          candidates_.add(arena_, by_node_[node->id] =
+                                      arena_.make<Candidate>(Candidate{node, {}, {}, {}, nullptr, false, false, 0}));
       }
     }
     if (candidates_.empty()) return false;
@@ -65,23 +71,29 @@ class Escapes {
   bool is_candidate(const Node* node) {
     if ((!node->is(Opcode::New) && !node->is(Opcode::NewArray)) || !node->input(0)->is(Opcode::Metadata)) return false;
     if (node->is(Opcode::New)) return facts_.about(node->input(0)->klass()).is_allocatable;
-    return node->input(1)->is_constant() && node->input(1)->immediate >= 0 && node->input(1)->immediate <= kLongestArray;
+    return node->input(1)->is_constant() && node->input(1)->immediate >= 0 &&
+           node->input(1)->immediate <= kLongestArray;
   }
 
-  Candidate* candidate_of(const Node* value) const { return value != nullptr && value->id < by_node_.size() ? by_node_[value->id] : nullptr; }
+  Candidate* candidate_of(const Node* value) const {
+    return value != nullptr && value->id < by_node_.size() ? by_node_[value->id] : nullptr;
+  }
   Candidate* virtual_of(const Node* value) const {
     Candidate* candidate = candidate_of(value);
     return candidate != nullptr && !candidate->escapes ? candidate : nullptr;
   }
 
-  static u32 offset_of(const Node* access) { return static_cast<u32>(access->immediate + (access->input(1)->immediate << access->scale)); }
+  static u32 offset_of(const Node* access) {
+    return static_cast<u32>(access->immediate + (access->input(1)->immediate << access->scale));
+  }
 
   /// Code behind a check that is bound to fail may take an object for anything.
   bool is_own_field(const Node* allocation, const Node* access) {
     const Node* index = access->input(1);
     if (access->has(kOpaque) || !index->is_constant() || access->location <= kUntrackedLocation) return false;
     if (allocation->is(Opcode::NewArray)) {
-      return access->location == location_of_elements(allocation->type) && index->immediate >= 0 && index->immediate < allocation->input(1)->immediate;
+      return access->location == location_of_elements(allocation->type) && index->immediate >= 0 &&
+             index->immediate < allocation->input(1)->immediate;
     }
     return !access->has(kElement) && facts_.is_subtype(allocation->input(0)->klass(), holder_of(access->location));
   }
@@ -89,11 +101,13 @@ class Escapes {
   void note_escape(Candidate& candidate, const Block* block) {
     const Block* home = candidate.allocation->block;
     Node* outermost = nullptr;
-    for (Node* rare = rare_[block->id]; rare != nullptr && rare->block != home && home->dominates(rare->block); rare = rare_[rare->block->dominator->id]) {
+    for (Node* rare = rare_[block->id]; rare != nullptr && rare->block != home && home->dominates(rare->block);
+         rare = rare_[rare->block->dominator->id]) {
       if (rare->block->frequency <= kRareShare * home->frequency) outermost = rare;
     }
     candidate.escapes |= outermost == nullptr;
-    if (outermost != nullptr && std::ranges::count(candidate.rare, outermost) == 0) candidate.rare.add(arena_, outermost);
+    if (outermost != nullptr && std::ranges::count(candidate.rare, outermost) == 0)
+      candidate.rare.add(arena_, outermost);
   }
 
   void note_use(Candidate& candidate, const Node* user, size_t input) {
@@ -196,7 +210,8 @@ class Escapes {
       Node* identity = identity_of(values, *candidate);
       List<VirtualObject::Field> fields;
       for (const Variable& field : candidate->fields) {
-        if (identity == candidate->stand_in && !values[field.number]->is_constant(0)) fields.add(arena_, {field.offset, field.type, values[field.number]});
+        if (identity == candidate->stand_in && !values[field.number]->is_constant(0))
+          fields.add(arena_, {field.offset, field.type, values[field.number]});
       }
       if (identity != candidate->stand_in) fields.add(arena_, {VirtualObject::kItself, Type::Reference, identity});
       objects.add(arena_, {candidate->stand_in, fields.span()});
@@ -210,7 +225,8 @@ class Escapes {
   /// The copy's own state still has the object as virtual, in case there is no memory for it.
   void make_copies(const Node* rare, std::span<Node*> values, Nodes& nodes) {
     for (Candidate* candidate : virtuals_) {
-      if (std::ranges::count(candidate->rare, rare) == 0 || identity_of(values, *candidate) != candidate->stand_in) continue;
+      if (std::ranges::count(candidate->rare, rare) == 0 || identity_of(values, *candidate) != candidate->stand_in)
+        continue;
       Node* copy = graph_.make(candidate->allocation->opcode, Type::Reference, candidate->allocation->inputs);
       copy->type = candidate->allocation->type;
       copy->reference = candidate->allocation->reference;
@@ -220,7 +236,8 @@ class Escapes {
       describe_objects(copy, values);
       nodes.add(identity_of(values, *candidate) = copy);
       for (const Variable& field : candidate->fields) {
-        Node* store = graph_.make(Opcode::Store, Type::Void, {copy, graph_.make_constant(Type::Int, 0), values[field.number]});
+        Node* store =
+            graph_.make(Opcode::Store, Type::Void, {copy, graph_.make_constant(Type::Int, 0), values[field.number]});
         store->type = field.type;
         store->immediate = field.offset;
         store->location = field.location;
@@ -269,7 +286,8 @@ class Escapes {
       });
       block->nodes = nodes;
       if (block->successors.size() != 1) continue;
-      for (Node* phi : block->successors[0]->phis) phi->inputs[block->edge_index()] = current(phi->input(block->edge_index()), values);
+      for (Node* phi : block->successors[0]->phis)
+        phi->inputs[block->edge_index()] = current(phi->input(block->edge_index()), values);
     }
     for (auto [phi, variable] : open_phis_) {
       for (u32 i = 0; i < phi->inputs.size(); i++) phi->inputs[i] = at_end_[phi->block->predecessors[i]->id][variable];

@@ -12,7 +12,11 @@ constexpr float kLeastShare = 0.3F;
 class Hoister {
  public:
   Hoister(Graph& graph, Facts& facts, const Loop& loop)
-      : arena_(graph.arena), loop_(loop), preheader_(graph, loop), may_predict_(preheader_.may_predict(facts)), tested_(arena_, graph.node_count) {
+      : arena_(graph.arena),
+        loop_(loop),
+        preheader_(graph, loop),
+        may_predict_(preheader_.may_predict(facts)),
+        tested_(arena_, graph.node_count) {
     for (const Block* block : loop.blocks) {
       for (const Node* node : block->nodes) {
         u32 location = node->written_location();
@@ -32,7 +36,8 @@ class Hoister {
           return has_moved = true;
         }
         bool is_comparison = node->is(Opcode::Check) || node->is(Opcode::Branch);
-        if (is_comparison || node->is(Opcode::CheckCast) || node->is(Opcode::BranchOnType)) note_test(node, is_comparison);
+        if (is_comparison || node->is(Opcode::CheckCast) || node->is(Opcode::BranchOnType))
+          note_test(node, is_comparison);
         return false;
       });
     }

@@ -14,7 +14,8 @@ Node* increment_of(const Node* phi) {
 }  // namespace
 
 bool Loop::always_passes(const Block* block) const {
-  return std::ranges::all_of(header->predecessors.span().subspan(1), [&](const Block* latch) { return block->dominates(latch); });
+  return std::ranges::all_of(header->predecessors.span().subspan(1),
+                             [&](const Block* latch) { return block->dominates(latch); });
 }
 
 List<Loop> find_loops(Graph& graph) {
@@ -65,7 +66,8 @@ std::optional<Counter> find_counter(const Loop& loop) {
                 : stride > 0          ? condition == Less || condition == LessOrEqual
                                       : condition == Greater || condition == GreaterOrEqual;
     if (!ends || stride == 0 || std::abs(stride) > kLongestStride) continue;
-    return Counter{phi, next, static_cast<i32>(stride), condition, tested == next, limit, block->successors[stays_if_so ? 0 : 1]};
+    return Counter{
+        phi, next, static_cast<i32>(stride), condition, tested == next, limit, block->successors[stays_if_so ? 0 : 1]};
   }
   return {};
 }

@@ -49,7 +49,9 @@ class Preheader : Pinned {
   ~Preheader() { loop_.preheader()->nodes.insert_before_last(added_); }
 
   Node* add(Node* node);
-  Node* add(Opcode opcode, Type kind, std::initializer_list<Node*> inputs) { return add(graph_.make(opcode, kind, inputs)); }
+  Node* add(Opcode opcode, Type kind, std::initializer_list<Node*> inputs) {
+    return add(graph_.make(opcode, kind, inputs));
+  }
   Node* binary(Opcode opcode, Node* a, Node* b) { return add(opcode, a->kind, {a, b}); }
   Node* binary(Opcode opcode, Node* a, i64 b) { return binary(opcode, a, graph_.make_constant(a->kind, b)); }
   Node* widen(Node* value) { return add(Opcode::Convert, Type::Long, {value}); }

@@ -72,7 +72,8 @@ class Predictor {
     // Longer steps may stop short of the limit.
     u32 step = std::abs(counter_.stride);
     if (step == 1) return;
-    Node* distance = rises ? preheader_.binary(Opcode::Subtract, last_inside_, first_) : preheader_.binary(Opcode::Subtract, first_, last_inside_);
+    Node* distance = rises ? preheader_.binary(Opcode::Subtract, last_inside_, first_)
+                           : preheader_.binary(Opcode::Subtract, first_, last_inside_);
     Node* excess = std::has_single_bit(step) ? preheader_.binary(Opcode::And, distance, step - 1)
                                              : preheader_.binary(Opcode::Remainder, distance, step);
     last_inside_ = preheader_.binary(rises ? Opcode::Subtract : Opcode::Add, last_inside_, excess);

@@ -14,7 +14,8 @@ bool is_brief(const Loop& loop) {
   if (!counter) return false;
   auto is_counted = [&](const Node* index) {
     if (!index->is(Opcode::Add)) return index == counter->phi;
-    return std::ranges::count(index->inputs, counter->phi) == 1 && (loop.is_invariant(index->input(0)) || loop.is_invariant(index->input(1)));
+    return std::ranges::count(index->inputs, counter->phi) == 1 &&
+           (loop.is_invariant(index->input(0)) || loop.is_invariant(index->input(1)));
   };
   u32 size = 0;
   bool walks = false;
@@ -37,7 +38,8 @@ bool prepare_for_allocation(Graph& graph, Facts& /*facts*/) {
     for (const Block* block : loop.blocks) headers[block->id] = block != loop.header ? loop.header : headers[block->id];
     const Block* outer = headers[loop.header->id];
     bool serves_outer = outer != nullptr && !outer->nodes.first()->is(Opcode::Poll);
-    if (!serves_outer && is_brief(loop)) loop.header->nodes.remove_if([](const Node* node) { return node->is(Opcode::Poll); });
+    if (!serves_outer && is_brief(loop))
+      loop.header->nodes.remove_if([](const Node* node) { return node->is(Opcode::Poll); });
   }
   for (Block* block : graph.blocks.span().subspan(1)) {
     const Block* header = headers[block->id] != nullptr ? headers[block->id] : graph.blocks[0];

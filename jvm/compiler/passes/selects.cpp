@@ -47,7 +47,8 @@ bool try_select(Graph& graph, Block* merge) {
   u32 edge = yes->edge_index();
   for (Block* side : {yes, no}) side->nodes.remove_if(move);
   for (Node* phi : merge->phis) {
-    Node* select = graph.make(Opcode::Select, phi->kind, {test->input(0), test->input(1), phi->input(edge), phi->input(1 - edge)});
+    Node* select =
+        graph.make(Opcode::Select, phi->kind, {test->input(0), test->input(1), phi->input(edge), phi->input(1 - edge)});
     select->condition = test->condition;
     select->type = phi->type;
     select->reference = phi->reference;
@@ -69,7 +70,8 @@ bool make_selects(Graph& graph, Facts& /*facts*/) {
   bool has_changed = false;
   for (Block* block : graph.blocks) has_changed |= try_select(graph, block);
   if (!has_changed) return false;
-  Block** end = std::remove_if(graph.blocks.begin(), graph.blocks.end(), [](const Block* block) { return block->nodes.empty(); });
+  Block** end =
+      std::remove_if(graph.blocks.begin(), graph.blocks.end(), [](const Block* block) { return block->nodes.empty(); });
   graph.blocks.truncate(end - graph.blocks.begin());
   graph.apply_replacements();
   return true;

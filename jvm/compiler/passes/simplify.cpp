@@ -1,7 +1,7 @@
 // The nodes are used again where the Editor finds nothing simpler; the blocks are all new.
 //
-// A loop's rare back edges get a header of their own, around the loop, so that what they do is no longer part of it. That
-// also gives back their shape to nested loops that are entered at the inner one.
+// A loop's rare back edges get a header of their own, around the loop, so that what they do is no longer part of it.
+// That also gives back their shape to nested loops that are entered at the inner one.
 #include "compiler/builder/editor.h"
 #include "compiler/passes/loops.h"
 #include "compiler/passes/passes.h"
@@ -12,7 +12,11 @@ namespace {
 class Simplifier {
  public:
   Simplifier(Graph& graph, Facts& facts)
-      : graph_(graph), arena_(graph.arena), targets_(study_loops(graph)), old_(std::exchange(graph.blocks, {})), editor_(graph, facts) {}
+      : graph_(graph),
+        arena_(graph.arena),
+        targets_(study_loops(graph)),
+        old_(std::exchange(graph.blocks, {})),
+        editor_(graph, facts) {}
 
   void run() {
     for (Block* block : old_) {
@@ -44,7 +48,9 @@ class Simplifier {
     float rare_frequency;  // of the back edges that go to `outer`
   };
 
-  static bool is_rare(const Block* header, u32 edge) { return header->predecessors[edge]->frequency < 0.1F * header->frequency; }
+  static bool is_rare(const Block* header, u32 edge) {
+    return header->predecessors[edge]->frequency < 0.1F * header->frequency;
+  }
 
   static float rare_frequency_of(const Loop& loop) {
     float rare = 0;
@@ -62,7 +68,8 @@ class Simplifier {
     for (const Loop& loop : find_loops(graph)) {
       targets[loop.header->id].rare_frequency = rare_frequency_of(loop);
       for (const Block* block : loop.blocks) {
-        for (const Node* node : block->nodes) targets[loop.header->id].written_groups |= Editor::groups_written_by(node);
+        for (const Node* node : block->nodes)
+          targets[loop.header->id].written_groups |= Editor::groups_written_by(node);
       }
     }
     graph.block_count = 0;
@@ -114,7 +121,8 @@ class Simplifier {
       Node* initial = copy->input(0);
       copy->inputs = arena_.array<Node*>(1 + header.back_edges.size());
       copy->inputs[0] = initial;
-      for (u32 i = 0; i < header.back_edges.size(); i++) copy->inputs[1 + i] = value_of(phi->input(header.back_edges[i].edge));
+      for (u32 i = 0; i < header.back_edges.size(); i++)
+        copy->inputs[1 + i] = value_of(phi->input(header.back_edges[i].edge));
       editor_.find_type(std::exchange(copy, copy->next));
     }
   }
@@ -181,8 +189,8 @@ class Simplifier {
       Node* a = node->input(0);
       Node* b = node->input(1);
       Fork fork = node->is(Opcode::BranchOnType) ? editor_.branch_on_type(a, b)
-                  : is_floating(a->kind)         ? editor_.branch_on_floating(node->condition, a, b, node->has(kIfUnordered))
-                                                 : editor_.branch(node->condition, a, b);
+                  : is_floating(a->kind) ? editor_.branch_on_floating(node->condition, a, b, node->has(kIfUnordered))
+                                         : editor_.branch(node->condition, a, b);
       return follow(block, std::array{fork.yes, fork.no});
     }
     if (node->is(Opcode::Switch) && node->input(0)->is_constant())
@@ -221,7 +229,8 @@ class Simplifier {
       case Check: check(node->condition, in(0), in(1), node); return nullptr;
       case CheckCast: take_exit(editor_.check_cast(in(0), in(1)), node); return nullptr;
       case CheckStore: take_exit(editor_.check_store(in(1), in(0)), node); return nullptr;
-      case Rare: return editor_.current()->nodes.empty() && editor_.current()->phis.empty() ? editor_.append(node) : nullptr;
+      case Rare:
+        return editor_.current()->nodes.empty() && editor_.current()->phis.empty() ? editor_.append(node) : nullptr;
       case Initialize: return editor_.intern(node);
       default: return node->is_function_of_inputs() ? editor_.intern(node) : editor_.append(node);
     }

@@ -12,14 +12,20 @@ constexpr u32 kMostAddresses = 7;
 class Vectorizer {
  public:
   Vectorizer(Graph& graph, const Loop& loop, const Counter& counter, u32 vector_bytes)
-      : graph_(graph), arena_(graph.arena), loop_(loop), counter_(counter), vector_bytes_(vector_bytes), values_(arena_.array<Value>(graph.node_count)) {}
+      : graph_(graph),
+        arena_(graph.arena),
+        loop_(loop),
+        counter_(counter),
+        vector_bytes_(vector_bytes),
+        values_(arena_.array<Value>(graph.node_count)) {}
 
   bool run() {
     if (!find_work() || !choose_lanes()) return false;
     for (Node* node : work_) translate(node);
     if (values_[counter_.phi->id].has_register) {
       u8 counts = register_of(counter_.phi);
-      body_.add(arena_, {Opcode::Add, Type::Int, Type::Void, counts, counts, broadcast(graph_.make_constant(Type::Int, lanes_)), 0, 0});
+      body_.add(arena_, {Opcode::Add, Type::Int, Type::Void, counts, counts,
+                         broadcast(graph_.make_constant(Type::Int, lanes_)), 0, 0});
     }
     if (has_failed_ || addresses_.size() > kMostAddresses) return false;
     add_node();
@@ -47,14 +53,17 @@ class Vectorizer {
   /// The inputs that are wanted as vectors.
   static std::span<Node*> operands_of(const Node* node) {
     if (is_access(node) || node->is(Opcode::Select)) return node->inputs.subspan(2);
-    return node->opcode >= Opcode::ShiftLeft && node->opcode <= Opcode::RotateLeft ? node->inputs.first(1) : node->inputs;
+    return node->opcode >= Opcode::ShiftLeft && node->opcode <= Opcode::RotateLeft ? node->inputs.first(1)
+                                                                                   : node->inputs;
   }
 
   /// Collects the nodes that the stores and the reduction need, in their order.
   bool find_work() {
     for (Node* phi : loop_.header->phis) {
       if (phi == counter_.phi) continue;
-      if (reduced_ != nullptr || (phi->kind != Type::Int && phi->kind != Type::Long) || loop_.is_invariant(phi->input(1))) return false;
+      if (reduced_ != nullptr || (phi->kind != Type::Int && phi->kind != Type::Long) ||
+          loop_.is_invariant(phi->input(1)))
+        return false;
       reduced_ = phi;
       values_[phi->input(1)->id].uses++;
     }
@@ -63,8 +72,11 @@ class Vectorizer {
       for (Node* node : block->nodes) all.add(arena_, node);
     }
     for (Node* node : all.backward()) {
-      if (node->has(kEndsBlock) || node->is(Opcode::Poll) || (node->has(kRemovable) && !node->has(kOrdered) && values_[node->id].uses == 0)) continue;
-      bool is_element = is_access(node) && node->flags == kElement && node->type != Type::Reference && loop_.is_invariant(node->input(0));
+      if (node->has(kEndsBlock) || node->is(Opcode::Poll) ||
+          (node->has(kRemovable) && !node->has(kOrdered) && values_[node->id].uses == 0))
+        continue;
+      bool is_element = is_access(node) && node->flags == kElement && node->type != Type::Reference &&
+                        loop_.is_invariant(node->input(0));
       if (node->block == loop_.header && !node->has(kRemovable)) return false;
       if (is_element ? !steps_by_one(node->input(1)) : !node->is_function_of_inputs()) return false;
       for (const Node* operand : operands_of(node)) values_[operand->id].uses++;
@@ -84,8 +96,11 @@ class Vectorizer {
       Opcode opcode = node->is(Opcode::Subtract) && operands[0] == last ? Opcode::Add : node->opcode;
       using enum Opcode;
       if (opcode != Add && opcode != And && opcode != Or && opcode != Xor && opcode != Select) return false;
-      VectorStep step{opcode, node->kind, Type::Void, 0, 0, 0, 0, opcode == Select ? is_maximum(node).value_or(false) : 0};
-      if (values_[last->id].uses != 1 || (reduction_ && (reduction_->opcode != opcode || reduction_->immediate != step.immediate))) return false;
+      VectorStep step{opcode, node->kind, Type::Void, 0,
+                      0,      0,          0,          opcode == Select ? is_maximum(node).value_or(false) : 0};
+      if (values_[last->id].uses != 1 ||
+          (reduction_ && (reduction_->opcode != opcode || reduction_->immediate != step.immediate)))
+        return false;
       reduction_ = step;
       last = node;
       values_[last->id].is_reduced = true;
@@ -97,17 +112,21 @@ class Vectorizer {
   static std::optional<bool> is_maximum(const Node* select) {
     using enum Condition;
     Condition condition = select->condition;
-    if (condition < Less || condition > LessOrEqual || !std::ranges::is_permutation(select->inputs.first(2), select->inputs.subspan(2))) return {};
+    if (condition < Less || condition > LessOrEqual ||
+        !std::ranges::is_permutation(select->inputs.first(2), select->inputs.subspan(2)))
+      return {};
     return (condition == Greater || condition == GreaterOrEqual) == (select->input(0) == select->input(2));
   }
 
   /// Whether all that is computed is stored in this many bytes, and depends on no higher bits.
   bool is_all_narrow(int bytes) const {
     using enum Opcode;
-    return reduced_ == nullptr && values_[counter_.phi->id].uses == 0 && std::ranges::all_of(work_, [&](const Node* node) {
+    return reduced_ == nullptr && values_[counter_.phi->id].uses == 0 &&
+           std::ranges::all_of(work_, [&](const Node* node) {
              if (is_access(node)) return size_of(node->type) == bytes;
              if (node->kind != Type::Int) return false;
-             if (node->is(Convert)) return node->input(0)->kind == Type::Int && node->type != Type::Boolean && size_of(node->type) >= bytes;
+             if (node->is(Convert))
+               return node->input(0)->kind == Type::Int && node->type != Type::Boolean && size_of(node->type) >= bytes;
              return node->is(Add) || node->is(Subtract) || node->is(And) || node->is(Or) || node->is(Xor);
            });
   }
@@ -139,7 +158,8 @@ class Vectorizer {
 
   u8 broadcast(Node* scalar) {
     u8 out = take_register(true);
-    before_.add(arena_, {Opcode::Parameter, lane_of(scalar), Type::Void, out, 0, 0, 0, static_cast<i32>(scalars_.size())});
+    before_.add(arena_,
+                {Opcode::Parameter, lane_of(scalar), Type::Void, out, 0, 0, 0, static_cast<i32>(scalars_.size())});
     scalars_.add(arena_, scalar);
     has_failed_ |= scalar->kind == Type::Reference || scalar->is(Opcode::Metadata);
     return out;
@@ -151,15 +171,19 @@ class Vectorizer {
     Value& value = values_[node->id];
     if (std::exchange(value.has_register, true)) return value.number;
     if (node == reduced_) {
-      return value.number = reduction_->out = broadcast(starts_from_zero() ? graph_.make_constant(node->kind, 0) : node->input(0));
+      return value.number = reduction_->out =
+                 broadcast(starts_from_zero() ? graph_.make_constant(node->kind, 0) : node->input(0));
     }
     value.number = broadcast(node == counter_.phi ? counter_.initial() : node);
-    if (node == counter_.phi) before_.add(arena_, {Opcode::Phi, Type::Int, Type::Void, value.number, value.number, 0, 0, 0});
+    if (node == counter_.phi)
+      before_.add(arena_, {Opcode::Phi, Type::Int, Type::Void, value.number, value.number, 0, 0, 0});
     return value.number;
   }
 
   i32 address_number(Node* access) {
-    auto is_same = [&](const Node* other) { return other->input(0) == access->input(0) && other->input(1) == access->input(1); };
+    auto is_same = [&](const Node* other) {
+      return other->input(0) == access->input(0) && other->input(1) == access->input(1);
+    };
     auto number = std::ranges::find_if(addresses_, is_same) - addresses_.begin();
     if (number == addresses_.size()) addresses_.add(arena_, access);
     return static_cast<i32>(1 + number);
@@ -204,7 +228,8 @@ class Vectorizer {
     for (size_t i = 0; i < operands.size(); i++) *registers[i] = register_of(operands[i]);
     for (const Node* operand : operands) {
       Value& value = values_[operand->id];
-      if (--value.uses == 0 && !value.is_reduced && !loop_.is_invariant(operand) && operand != counter_.phi) used_ &= ~(1U << value.number);
+      if (--value.uses == 0 && !value.is_reduced && !loop_.is_invariant(operand) && operand != counter_.phi)
+        used_ &= ~(1U << value.number);
     }
     step.immediate = is_access(node)                         ? address_number(node)
                      : node->is(Opcode::Select)              ? (is_maximum(node) == true ? 1 : 0)
@@ -243,7 +268,9 @@ class Vectorizer {
       for (u32 earlier = 0; earlier < later; earlier++) {
         Node* a = work_[earlier];
         Node* b = work_[later];
-        if (!is_access(a) || !is_access(b) || a->location != b->location || (a->is(Opcode::Load) && b->is(Opcode::Load))) continue;
+        if (!is_access(a) || !is_access(b) || a->location != b->location ||
+            (a->is(Opcode::Load) && b->is(Opcode::Load)))
+          continue;
         u64 pair = u64{1} << (8 * address_number(a) + address_number(b));
         if (address_number(a) == address_number(b) || (std::exchange(tested, tested | pair) & pair) != 0) continue;
         Node* gap = preheader.binary(Opcode::Subtract, inputs[address_number(b)], inputs[address_number(a)]);
@@ -273,11 +300,15 @@ class Vectorizer {
     rounds = preheader.binary(Opcode::And, preheader.select(Condition::Less, rounds, none, none, rounds), -i64{lanes_});
     inputs[0] = unless_overlapping(rounds, inputs, preheader);
 
-    Node* node = preheader.add(graph_.make(Opcode::VectorLoop, reduced_ != nullptr ? reduced_->kind : Type::Void, inputs));
+    Node* node =
+        preheader.add(graph_.make(Opcode::VectorLoop, reduced_ != nullptr ? reduced_->kind : Type::Void, inputs));
     node->immediate = graph_.vector_loops.size();
-    graph_.vector_loops.add(arena_, arena_.make<VectorLoop>(VectorLoop{lanes_, first_scalar, before_.span(), body_.span(), reduction_}));
-    counter_.phi->inputs[0] = preheader.binary(Opcode::Add, counter_.initial(), preheader.add(Opcode::Convert, Type::Int, {inputs[0]}));
-    if (reduced_ != nullptr) reduced_->inputs[0] = starts_from_zero() ? preheader.binary(reduction_->opcode, node, reduced_->input(0)) : node;
+    graph_.vector_loops.add(
+        arena_, arena_.make<VectorLoop>(VectorLoop{lanes_, first_scalar, before_.span(), body_.span(), reduction_}));
+    counter_.phi->inputs[0] =
+        preheader.binary(Opcode::Add, counter_.initial(), preheader.add(Opcode::Convert, Type::Int, {inputs[0]}));
+    if (reduced_ != nullptr)
+      reduced_->inputs[0] = starts_from_zero() ? preheader.binary(reduction_->opcode, node, reduced_->input(0)) : node;
   }
 
   Graph& graph_;
@@ -304,8 +335,10 @@ class Vectorizer {
 bool vectorize_loops(Graph& graph, Facts& facts) {
   bool has_changed = false;
   for (const Loop& loop : find_loops(graph)) {
-    std::optional<Counter> counter = loop.blocks.size() == 2 && !loop.header->is_cold ? find_counter(loop) : std::nullopt;
-    if (!counter || counter->stride != 1 || counter->tests_next || !counter->inside->terminator()->is(Opcode::Goto)) continue;
+    std::optional<Counter> counter =
+        loop.blocks.size() == 2 && !loop.header->is_cold ? find_counter(loop) : std::nullopt;
+    if (!counter || counter->stride != 1 || counter->tests_next || !counter->inside->terminator()->is(Opcode::Goto))
+      continue;
     u32 bytes = facts.cpu().vector_bytes;
     has_changed |= bytes >= 32 && Vectorizer(graph, loop, *counter, bytes).run();
   }

@@ -42,7 +42,9 @@ Class* find_by_lasting_name(Name name, Loader& context) {
 
 void remember_hidden_class(Class& klass) {
   [[maybe_unused]] static const bool is_registered =
-      (when_unloading([] { std::erase_if(hidden_classes, [](const auto& entry) { return entry.second->is_dying(); }); }), true);
+      (when_unloading(
+           [] { std::erase_if(hidden_classes, [](const auto& entry) { return entry.second->is_dying(); }); }),
+       true);
   u64 hash = klass.content_hash();
   std::lock_guard lock(mutex);
   hidden_classes[hash] = &klass;

@@ -1,5 +1,5 @@
-// Names by which a later run can find a class that a profile has seen. Any class will do that answers to the name, since
-// code tests for it and a replay checks all that was concluded from it. The thread is Running.
+// Names by which a later run can find a class that a profile has seen. Any class will do that answers to the name,
+// since code tests for it and a replay checks all that was concluded from it. The thread is Running.
 #pragma once
 
 #include <string>

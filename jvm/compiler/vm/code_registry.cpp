@@ -72,7 +72,6 @@ CompiledMethod* CodeRegistry::publish(Thread& thread, Method& method, const Requ
       methods.emplace_back(pointer_at<Method>(oracle.address_at(static_cast<u16>(scope.method))));
     if (is_ruled_out(methods, code.is_revocable)) return nullptr;
   }
-  CompiledMethod* installed = CompiledMethod::install(method, request.loop, std::move(code), oracle);
   CompiledMethod* installed = CompiledMethod::install(method, request, std::move(code), oracle);
   if (installed == nullptr) {
     // Some code may have been freed by the time that the method asks again.
@@ -96,7 +95,8 @@ CompiledMethod* CodeRegistry::publish(Thread& thread, Method& method, const Requ
   if (charges_budget(request.level)) method.budget = budget_at(request.level);
   if (request.loop) {
     auto [first, last] = loops_.equal_range(&method);
-    auto earlier = std::find_if(first, last, [&](const auto& entry) { return entry.second->loop->bci == request.loop->bci; });
+    auto earlier =
+        std::find_if(first, last, [&](const auto& entry) { return entry.second->loop->bci == request.loop->bci; });
     if (earlier != last) loops_.erase(earlier);
     loops_.emplace(&method, installed);
   } else {

@@ -27,7 +27,8 @@ void relocate(Address field, const Relocation& relocation, VmOracle& oracle) {
     case Bytecode:
       return add_to_field<u32>(field, address_of(pointer_at<Method>(oracle.address_at(relocation.index))->bytecode));
     case Profile:
-      return add_to_field<u32>(field, address_of(&compiler::Profile::of(*pointer_at<Method>(oracle.address_at(relocation.index)))));
+      return add_to_field<u32>(
+          field, address_of(&compiler::Profile::of(*pointer_at<Method>(oracle.address_at(relocation.index)))));
     case CardTable: return add_to_field<u32>(field, address_of(heap::card_table));
     case Stub: return add_to_field<u32>(field, stub_addresses[relocation.index] - (field + sizeof(u32)));
     case Leaf: return add_to_field<u64>(field, address_of_leaf(static_cast<compiler::Leaf>(relocation.index)));
@@ -36,8 +37,7 @@ void relocate(Address field, const Relocation& relocation, VmOracle& oracle) {
 
 }  // namespace
 
-CompiledMethod* CompiledMethod::install(Method& method, const Request& request, MachineCode code,
-                                        VmOracle& oracle) {
+CompiledMethod* CompiledMethod::install(Method& method, const Request& request, MachineCode code, VmOracle& oracle) {
   std::unique_ptr<CompiledMethod> installed(new CompiledMethod(method, request, code));
   if (!code_space::allocate(*installed, code.bytes.size())) return nullptr;
   std::memcpy(pointer_at<u8>(installed->start), code.bytes.data(), code.bytes.size());
@@ -47,7 +47,8 @@ CompiledMethod* CompiledMethod::install(Method& method, const Request& request, 
   for (const InlinedMethod& scope : installed->sites_.scopes) {
     installed->methods_.emplace_back(pointer_at<Method>(oracle.address_at(static_cast<u16>(scope.method))));
   }
-  for (ClassSlot klass : installed->sites_.classes) installed->classes_.emplace_back(pointer_at<Class>(oracle.address_at(static_cast<u16>(klass))));
+  for (ClassSlot klass : installed->sites_.classes)
+    installed->classes_.emplace_back(pointer_at<Class>(oracle.address_at(static_cast<u16>(klass))));
   for (ObjectSlot object : installed->sites_.objects) {
     oracle.keep(static_cast<u16>(object));
     installed->roots_.emplace_back(pointer_at<Object*>(oracle.address_at(static_cast<u16>(object))));
@@ -137,7 +138,8 @@ std::optional<LoopEntry> CompiledMethod::loop_entry_at(const Site& site) const {
   StreamReader details(sites_, site.details);
   StreamReader stream(sites_, SiteDetails(details).state);
   SavedState state(stream);
-  return state.operand_count == 0 ? std::optional(LoopEntry{site.bci, static_cast<u16>(state.monitor_count)}) : std::nullopt;
+  return state.operand_count == 0 ? std::optional(LoopEntry{site.bci, static_cast<u16>(state.monitor_count)})
+                                  : std::nullopt;
 }
 
 }  // namespace carafe::compiler

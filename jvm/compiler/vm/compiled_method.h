@@ -66,14 +66,18 @@ class CompiledMethod final : public Code {
   friend class Deoptimization;
 
   CompiledMethod(Method& compiled, const Request& request, MachineCode& code)
-      : method(compiled), loop(request.loop), level(request.level), is_revocable(code.is_revocable), sites_(std::move(code.sites)) {
+      : method(compiled),
+        loop(request.loop),
+        level(request.level),
+        is_revocable(code.is_revocable),
+        sites_(std::move(code.sites)) {
     is_compiled = true;
   }
 
   Method* method_of(u16 scope) const { return methods_[scope]; }
 
   SiteTable sites_;
-  std::vector<Low<Class>> classes_;  // as SiteTable::classes
+  std::vector<Low<Class>> classes_;      // as SiteTable::classes
   std::vector<Low<Method>> methods_;     // by scope
   std::vector<Low<Object*>> roots_;      // as SiteTable::objects
   std::vector<Low<Object*>> referents_;  // its own `code_roots`: constants, and the keepers of classes

@@ -10,12 +10,14 @@ namespace carafe::compiler {
 
 class Deoptimization {
  public:
-  Deoptimization(const CompiledMethod& code, Frame frame, const Site& site, Object* exception) : code_(code), frame_(frame) {
+  Deoptimization(const CompiledMethod& code, Frame frame, const Site& site, Object* exception)
+      : code_(code), frame_(frame) {
     StreamReader stream(code.sites_, site.details);
     details_ = SiteDetails(stream);
     CHECK(details_.state != 0);
     values_.push_back({Type::Reference, address_of(exception)});
-    values_.push_back({exception != nullptr ? Type::Void : details_.result, SavedRegisters::below(frame.link()).result(details_.result)});
+    values_.push_back({exception != nullptr ? Type::Void : details_.result,
+                       SavedRegisters::below(frame.link()).result(details_.result)});
     for (u32 at = details_.state; at != 0; at = states_.back().saved.outer) read_state(StreamReader(code.sites_, at));
     if (details_.objects != 0) read_objects(StreamReader(code.sites_, details_.objects));
   }
@@ -26,10 +28,12 @@ class Deoptimization {
     frame_.pc() = code_.start + SiteTable::kEmptiedPc;
     HandleMark mark(thread);
     for (Value& value : values_) {
-      if (value.kind == Type::Reference && !value.is_virtual) value.handle = thread.handle(pointer_at<Object>(value.bits));
+      if (value.kind == Type::Reference && !value.is_virtual)
+        value.handle = thread.handle(pointer_at<Object>(value.bits));
     }
     bool has_all = std::ranges::all_of(objects_, [&](Made& object) { return allocate(thread, object).ok(); });
-    for (Value& value : values_) value.bits = value.kind == Type::Reference ? address_of(object_for(value)) : value.bits;
+    for (Value& value : values_)
+      value.bits = value.kind == Type::Reference ? address_of(object_for(value)) : value.bits;
     for (const State& state : states_) {
       size_t first_monitor = state.first + state.saved.local_count + state.saved.operand_count;
       for (const Value& value : std::span(values_).subspan(first_monitor, state.saved.monitor_count)) {
@@ -117,10 +121,12 @@ class Deoptimization {
     switch (value.where) {
       case SavedValue::Where::Register: return SavedRegisters::below(frame_.link()).values[value.detail];
       case SavedValue::Where::Slot:
-        return size_of(value.kind) == 4 && value.kind != Type::Reference ? frame_.at<u32>(value.detail) : frame_.at<u64>(value.detail);
+        return size_of(value.kind) == 4 && value.kind != Type::Reference ? frame_.at<u32>(value.detail)
+                                                                         : frame_.at<u64>(value.detail);
       case SavedValue::Where::Object: {
         const std::vector<ObjectSlot>& slots = code_.sites_.objects;
-        return address_of(*code_.roots_[std::ranges::find(slots, static_cast<ObjectSlot>(value.detail)) - slots.begin()]);
+        return address_of(
+            *code_.roots_[std::ranges::find(slots, static_cast<ObjectSlot>(value.detail)) - slots.begin()]);
       }
       default: return static_cast<u64>(value.detail);
     }
@@ -128,7 +134,8 @@ class Deoptimization {
 
   Value& read_value(StreamReader& stream) {
     SavedValue saved = stream.value();
-    return values_.emplace_back(Value{saved.kind, bits_of(saved), saved.where == SavedValue::Where::Virtual, static_cast<u32>(saved.detail)});
+    return values_.emplace_back(
+        Value{saved.kind, bits_of(saved), saved.where == SavedValue::Where::Virtual, static_cast<u32>(saved.detail)});
   }
 
   void read_state(StreamReader stream) {
@@ -138,7 +145,8 @@ class Deoptimization {
 
   void read_objects(StreamReader stream) {
     for (i64 objects = stream.number(); objects > 0; objects--) {
-      for (u32 left = objects_.emplace_back(Made{SavedObject(stream), values_.size()}).saved.field_count; left > 0; left--) {
+      for (u32 left = objects_.emplace_back(Made{SavedObject(stream), values_.size()}).saved.field_count; left > 0;
+           left--) {
         auto offset = static_cast<u32>(stream.number());
         auto type = static_cast<Type>(stream.number());
         Value& value = read_value(stream);
@@ -148,12 +156,15 @@ class Deoptimization {
     }
   }
 
-  bool has_been_made(const Made& object) const { return object.saved.field_count == 1 && values_[object.first].offset == VirtualObject::kItself; }
+  bool has_been_made(const Made& object) const {
+    return object.saved.field_count == 1 && values_[object.first].offset == VirtualObject::kItself;
+  }
 
   Result<void> allocate(Thread& thread, Made& object) {
     if (has_been_made(object)) return {};
     Class* klass = code_.classes_[object.saved.klass];
-    Object* made = klass->is_array() ? TRY(allocate_array(thread, klass, object.saved.length)) : TRY(allocate_instance(thread, klass));
+    Object* made = klass->is_array() ? TRY(allocate_array(thread, klass, object.saved.length))
+                                     : TRY(allocate_instance(thread, klass));
     object.handle = thread.handle(made);
     return {};
   }

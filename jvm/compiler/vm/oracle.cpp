@@ -134,7 +134,8 @@ Answer VmOracle::answer(Query query) {
     case PrimitiveArray: return Answer::of(slot_of(known::primitive_array_class(static_cast<Type>(query.argument))));
     case NamedClass: {
       size_t i = query.argument - 1;
-      return Answer::of(slot_of(i < named_.size() ? named_[i].first : find_by_lasting_name(class_names[i], *subject_.holder->loader)));
+      return Answer::of(slot_of(i < named_.size() ? named_[i].first
+                                                  : find_by_lasting_name(class_names[i], *subject_.holder->loader)));
     }
     case AboutMethod:
     case UsageOf:

@@ -1,5 +1,5 @@
-// A method's profile, in its class's metadata. Code counts in it without locks, so a count may be a little low. It keeps
-// no class loaded. All of this needs a thread that is Running, and none of it reaches a safepoint.
+// A method's profile, in its class's metadata. Code counts in it without locks, so a count may be a little low. It
+// keeps no class loaded. All of this needs a thread that is Running, and none of it reaches a safepoint.
 #pragma once
 
 #include <functional>

@@ -13,7 +13,8 @@
 namespace carafe::compiler {
 namespace {
 
-/// Code that has been mistaken this often is compiled again. Fewer are usual, for paths that run once as a program starts.
+/// Code that has been mistaken this often is compiled again. Fewer are usual, for paths that run once as a program
+/// starts.
 constexpr u32 kMostMistakes = 5;
 
 void note_mistake(CompiledMethod& code, const Site& site) {

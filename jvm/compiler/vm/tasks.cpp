@@ -21,7 +21,9 @@ std::string describe(const Task& task) {
   return concat(name, task.loop ? concat(" @ ", task.loop->bci) : "", " [", kLevels[static_cast<u8>(task.level)], ']');
 }
 
-bool is_chosen(const Task& task, const char* text) { return text != nullptr && describe(task).find(text) != std::string::npos; }
+bool is_chosen(const Task& task, const char* text) {
+  return text != nullptr && describe(task).find(text) != std::string::npos;
+}
 
 /// The format is that of Linux's `perf`, which looks for the file under this name.
 void add_to_perf_map(const Task& task, const Code& code) {
@@ -33,7 +35,8 @@ void add_to_perf_map(const Task& task, const Code& code) {
 
 void print_code(const Task& task, const Code& code) {
   std::string text = concat("== code of ", describe(task), " at ", code.start, '\n');
-  for (u8 byte : std::span(pointer_at<u8>(code.start), code.size)) text += concat("0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]);
+  for (u8 byte : std::span(pointer_at<u8>(code.start), code.size))
+    text += concat("0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]);
   std::puts(text.c_str());
 }
 
@@ -59,7 +62,8 @@ const char* compile_and_publish(Thread& thread, const Task& task) {
   VmOracle oracle(thread, method);
   if ((method.compiler_state & kDistrustsCallSites) != 0) oracle.distrust_call_sites();
   bool is_kept = code_store != nullptr && code_store->wants_code() && !flags.stress_deoptimization &&
-                 !flags.compile_first && method.holder->original == nullptr && task.level != Level::Profiling && request.disabled_passes.empty();
+                 !flags.compile_first && method.holder->original == nullptr && task.level != Level::Profiling &&
+                 request.disabled_passes.empty();
   if (is_kept) oracle.answer_for_later_runs(task.level);
   Facts facts(oracle);
   MachineCode code;
@@ -70,12 +74,15 @@ const char* compile_and_publish(Thread& thread, const Task& task) {
   }
   if (failure == nullptr && is_kept) code_store->keep(method, request, code, facts.log(), oracle);
   CompiledMethod* installed =
-      failure == nullptr ? code_registry.publish(thread, method, request, std::move(code), facts.log().facts, oracle) : nullptr;
+      failure == nullptr ? code_registry.publish(thread, method, request, std::move(code), facts.log().facts, oracle)
+                         : nullptr;
 
   if (installed != nullptr && flags.perf_map) add_to_perf_map(task, *installed);
   if (installed != nullptr && is_chosen(task, flags.print_code)) print_code(task, *installed);
   if (!flags.print_compilation) return failure;
-  std::string outcome = installed != nullptr ? concat(installed->size, " bytes of code") : failure != nullptr ? failure : "out of date";
+  std::string outcome = installed != nullptr ? concat(installed->size, " bytes of code")
+                        : failure != nullptr ? failure
+                                             : "out of date";
   std::printf("%s (%d bytes): %s, %lld us\n", describe(task).c_str(), method.info->code_length, outcome.c_str(),
               static_cast<long long>((os::monotonic_time() - started) / 1000));
   return failure;
@@ -90,7 +97,8 @@ bool claim(const Task& task) {
   u32 refused = task.loop ? kLoopRefused : kRefused;
   if ((task.method->compiler_state & refused) != 0 || (task.loop && task.loop->monitors == UINT16_MAX)) return false;
   if ((task.method->compiler_state.fetch_or(queued) & queued) != 0) return false;
-  const CompiledMethod* present = task.loop ? code_registry.find_loop(*task.method, task.loop->bci) : code_of(*task.method);
+  const CompiledMethod* present =
+      task.loop ? code_registry.find_loop(*task.method, task.loop->bci) : code_of(*task.method);
   if (present == nullptr || (present->level < task.level && present->level != Level::Plain)) return true;
   release(task);
   return false;
@@ -99,7 +107,8 @@ bool claim(const Task& task) {
 void run(Thread& thread, const Task& task) {
   const char* failure = compile_and_publish(thread, task);
   // What has been inlined may have made the frame too large.
-  if (failure != nullptr && task.level >= Level::Profiling) failure = compile_and_publish(thread, {task.method, task.loop, Level::Plain});
+  if (failure != nullptr && task.level >= Level::Profiling)
+    failure = compile_and_publish(thread, {task.method, task.loop, Level::Plain});
   if (failure != nullptr) task.method->compiler_state |= task.loop ? kLoopRefused : kRefused;
   release(task);
 }
@@ -107,8 +116,12 @@ void run(Thread& thread, const Task& task) {
 CodeStore::Attempt take_stored(Thread& thread, const Task& task) {
   using enum CodeStore::Outcome;
   Method& method = *task.method;
-  u32 not_stored = task.loop || task.level == Level::Plain ? 0 : task.level == Level::Full ? kFullNotStored : kNotStored;
-  if (code_store == nullptr || method.holder->original != nullptr || (method.compiler_state & (kRetirements | not_stored)) != 0) return {Absent};
+  u32 not_stored = task.loop || task.level == Level::Plain ? 0
+                   : task.level == Level::Full             ? kFullNotStored
+                                                           : kNotStored;
+  if (code_store == nullptr || method.holder->original != nullptr ||
+      (method.compiler_state & (kRetirements | not_stored)) != 0)
+    return {Absent};
   if (!claim(task)) return {Early};
   CodeStore::Attempt attempt = code_store->install(thread, method, {.loop = task.loop, .level = task.level});
   if (attempt.outcome != Early) method.compiler_state |= not_stored;
@@ -145,7 +158,8 @@ void Queue::wait_until_empty() {
     most = std::max(most, left);
     std::string bar(kBarLength * (most - left) / most, '#');
     bar.resize(kBarLength, '.');
-    if (shows && (most > 1 || left > 0)) std::fprintf(stderr, "\rCompiling [%s] %zu left \b%s", bar.c_str(), left, left == 0 ? "\n" : "");
+    if (shows && (most > 1 || left > 0))
+      std::fprintf(stderr, "\rCompiling [%s] %zu left \b%s", bar.c_str(), left, left == 0 ? "\n" : "");
   }
 }
 

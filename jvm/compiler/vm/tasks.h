@@ -23,7 +23,8 @@ void run(Thread& thread, const Task& task);
 /// Code that has been retired is not taken from the cache again.
 CodeStore::Attempt take_stored(Thread& thread, const Task& task);
 
-/// One thread compiles. It takes quick tasks before full ones, and of either the method that has run most while waiting.
+/// One thread compiles. It takes quick tasks before full ones, and of either the method that has run most while
+/// waiting.
 class Queue {
  public:
   /// One that is not urgent has not been claimed. It is compiled when there is nothing else to do, for later runs.

@@ -36,7 +36,9 @@ class MadeOracle final : public Oracle {
       case IsInitialized: return Answer::of(true);
       case UsageOf: return Answer::of(Usage{0, true, false, false});
       case Cpu: return Answer::of(CpuFacts{true, true, true, true, 32});
-      case ProfileCell: return query.slot == kFirstMethod && query.argument < profile.size() ? Answer::of(profile[query.argument]) : Answer();
+      case ProfileCell:
+        return query.slot == kFirstMethod && query.argument < profile.size() ? Answer::of(profile[query.argument])
+                                                                             : Answer();
       case HasTrapped: return Answer::of(has_trapped);
       case ClassAt: return Answer::of(file_.class_name(query.argument) == "Made" ? kMade : ClassSlot::None);
       case FieldAt: return is_own(query.argument) ? Answer::of(field(file_.member(query.argument).name)) : Answer();

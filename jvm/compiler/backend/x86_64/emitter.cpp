@@ -79,7 +79,8 @@ void Emitter::emit_method() {
   if (shorten_jumps() || graph_.level == Level::Full) emit_all();
   for (const SlowPath& path : slow_paths_) {
     if (path.is_landing)
-      std::ranges::find(sites_, path.position, &EmittedSite::position)->landing = static_cast<u32>(code()->labelOffset(path.entry));
+      std::ranges::find(sites_, path.position, &EmittedSite::position)->landing =
+          static_cast<u32>(code()->labelOffset(path.entry));
   }
   for (EmittedSite& site : sites_) {
     const Node* next = liveness_.nodes[site.position]->next;
@@ -236,7 +237,8 @@ void Emitter::jump(const Block* target) {
 void Emitter::fork(CondCode condition) {
   const Block* yes = destination(node_->block->successors[0]);
   const Block* no = destination(node_->block->successors[1]);
-  bool prefers_no = no->is_cold || (graph_.level == Level::Full && !yes->is_cold && node_->block->successors[1]->frequency > node_->block->successors[0]->frequency);
+  bool prefers_no = no->is_cold || (graph_.level == Level::Full && !yes->is_cold &&
+                                    node_->block->successors[1]->frequency > node_->block->successors[0]->frequency);
   if (yes == next_block_ || (no != next_block_ && prefers_no)) {
     std::swap(yes, no);
     condition = negateCond(condition);

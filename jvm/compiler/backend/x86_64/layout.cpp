@@ -48,7 +48,8 @@ void Emitter::rotate_loops() {
     const Block* block = *latch;
     for (const Block* successor : block->successors) {
       const Block* header = destination(successor);
-      const Block** top = header->is_loop_header && !seen.has(header->id) ? std::find(layout_.begin(), latch + 1, header) : latch + 1;
+      const Block** top =
+          header->is_loop_header && !seen.has(header->id) ? std::find(layout_.begin(), latch + 1, header) : latch + 1;
       const Liveness::Extent& loop = liveness_.extent_of(header);
       bool is_last = graph_.level == Level::Full || loop.loop_end == liveness_.extent_of(block).last;
       if (top > latch || !is_last) continue;

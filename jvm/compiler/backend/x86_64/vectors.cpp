@@ -10,13 +10,18 @@ namespace {
 
 constexpr u32 kTemporary = 15;
 
-Vec vector(u32 number, u32 bytes) { return bytes == 64 ? Vec(zmm(number)) : bytes == 32 ? Vec(ymm(number)) : Vec(xmm(number)); }
+Vec vector(u32 number, u32 bytes) {
+  return bytes == 64 ? Vec(zmm(number)) : bytes == 32 ? Vec(ymm(number)) : Vec(xmm(number));
+}
 
 /// For a step whose inputs and result all have its type.
 asmjit::InstId instruction_for(const VectorStep& step, u32 bytes) {
   using enum Inst::Id;
   auto by_type = [&](Inst::Id ints, Inst::Id longs, Inst::Id floats = kIdNone, Inst::Id doubles = kIdNone) {
-    return step.type == Type::Long ? longs : step.type == Type::Float ? floats : step.type == Type::Double ? doubles : ints;
+    return step.type == Type::Long     ? longs
+           : step.type == Type::Float  ? floats
+           : step.type == Type::Double ? doubles
+                                       : ints;
   };
   auto by_width = [&](Inst::Id of_bytes, Inst::Id of_shorts, Inst::Id wider) {
     return step.type == Type::Byte ? of_bytes : step.type == Type::Short ? of_shorts : wider;
@@ -77,7 +82,9 @@ void Emitter::vector_step(const VectorStep& step, u32 lanes) {
       vpmovzxbd(temporary, xmm15);
       vpaddd(result, a, temporary);
       break;
-    case Opcode::Load: emit(is_whole ? asmjit::InstId{Inst::kIdVmovups} : conversion_for(step), result, elements()); break;
+    case Opcode::Load:
+      emit(is_whole ? asmjit::InstId{Inst::kIdVmovups} : conversion_for(step), result, elements());
+      break;
     case Opcode::Store:
       emit(is_whole ? Inst::kIdVmovups : size_of(step.from) == 1 ? Inst::kIdVpmovdb : Inst::kIdVpmovdw, elements(), a);
       break;
@@ -113,7 +120,9 @@ void Emitter::vector_loop() {
   if (const std::optional<VectorStep>& step = loop.reduction) {
     for (u32 half = loop.lanes * size_of(step->type) / 2; half >= static_cast<u32>(size_of(step->type)); half /= 2) {
       Vec sum = vector(step->out, half), upper = vector(kTemporary, half);
-      asmjit::InstId extract = half == 32 ? Inst::kIdVextracti64x4 : half == 16 ? Inst::kIdVextracti128 : Inst::kIdVpsrldq;
+      asmjit::InstId extract = half == 32   ? Inst::kIdVextracti64x4
+                               : half == 16 ? Inst::kIdVextracti128
+                                            : Inst::kIdVpsrldq;
       emit(extract, upper, vector(step->out, 2 * half), asmjit::Imm(half >= 16 ? 1 : half));
       emit(instruction_for(*step, half), sum, sum, upper);
     }
