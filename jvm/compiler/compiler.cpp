@@ -81,7 +81,7 @@ class Policy final : public Compiler {
 
   void finish(Thread& thread) override {
     SafeScope safe(thread);
-    for (Queue& queue : queues_) queue.wait_until_empty();
+    for (Level level : {Level::Plain, Level::Full}) Queue::of(level).wait_until_empty();
   }
 
   void class_added(Thread& thread, Class& klass) override {
@@ -111,7 +111,7 @@ class Policy final : public Compiler {
     bool is_profiling = code->level == Level::Profiling;
     if (!charges_budget(code->level) || !promotes() || (is_profiling && !Profile::of(method).is_mature())) return;
     if (take_stored(thread, {&method, {}, Level::Full}).outcome == Outcome::Installed) return;
-    if (is_profiling || queue_for(Level::Full).urgent_count() < kLongQueue)
+    if (is_profiling || Queue::of(Level::Full).urgent_count() < kLongQueue)
       request(thread, {&method, {}, is_profiling ? Level::Full : Level::Profiling});
   }
 
@@ -134,7 +134,7 @@ class Policy final : public Compiler {
     bool is_lukewarm = done == 1 && (method.compiler_state & kNotStored) != 0;
     if (is_lukewarm && (processors_ > 1 || flags.finish_compiling) && code_store->wants_code() &&
         method.name() != "<clinit>")
-      queue_for(Level::Counting).add({&method, {}, first_level(method)}, false);
+      Queue::of(Level::Counting).add({&method, {}, first_level(method)}, false);
     return true;
   }
 
@@ -160,13 +160,9 @@ class Policy final : public Compiler {
 
   void request(Thread& thread, const Task& task) {
     if (!claim(task)) return;
-    flags.compile_first || !flags.background_compilation ? run(thread, task) : queue_for(task.level).add(task);
+    flags.compile_first || !flags.background_compilation ? run(thread, task) : Queue::of(task.level).add(task);
   }
 
-  /// The full level gets a thread of its own where there is a processor for it.
-  Queue& queue_for(Level level) { return queues_[level == Level::Full && processors_ > 2 ? 1 : 0]; }
-
-  std::array<Queue, 2> queues_;
   const u32 processors_ = os::processor_count();
 };
 

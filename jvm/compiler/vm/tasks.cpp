@@ -6,6 +6,7 @@
 #include "compiler/vm/code_registry.h"
 #include "os/system.h"
 #include "runtime/observer.h"
+#include "runtime/unloading.h"
 
 namespace carafe::compiler {
 namespace {
@@ -36,7 +37,7 @@ void add_to_perf_map(const Task& task, const Code& code) {
 void print_code(const Task& task, const Code& code) {
   std::string text = concat("== code of ", describe(task), " at ", code.start, '\n');
   for (u8 byte : std::span(pointer_at<u8>(code.start), code.size))
-    text += concat("0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]);
+    text += {"0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
   std::puts(text.c_str());
 }
 
@@ -105,6 +106,7 @@ bool claim(const Task& task) {
 }
 
 void run(Thread& thread, const Task& task) {
+  ClassHold hold(*task.method->holder->group);
   const char* failure = compile_and_publish(thread, task);
   // What has been inlined may have made the frame too large.
   if (failure != nullptr && task.level >= Level::Profiling)
@@ -130,6 +132,14 @@ CodeStore::Attempt take_stored(Thread& thread, const Task& task) {
     if (const Code* code = method.compiled) add_to_perf_map(task, *code);
   }
   return attempt;
+}
+
+Queue& Queue::of(Level level) {
+  static std::array<Queue, 2>& queues = *new std::array<Queue, 2>;
+  [[maybe_unused]] static const bool is_registered =
+      (when_unloading([] { std::ranges::for_each(queues, &Queue::forget_dying); }), true);
+  static const bool has_processors = os::processor_count() > 2;
+  return queues[level == Level::Full && has_processors ? 1 : 0];
 }
 
 void Queue::add(const Task& task, bool is_urgent) {
@@ -163,23 +173,35 @@ void Queue::wait_until_empty() {
   }
 }
 
-/// Also says whether it is urgent.
-std::pair<Task, bool> Queue::take() {
+void Queue::forget_dying() {
+  std::lock_guard lock(mutex_);
+  auto is_dying = [](const Task& task) { return task.method->holder->is_dying(); };
+  std::erase_if(tasks_, is_dying);
+  std::erase_if(spare_tasks_, is_dying);
+}
+
+void Queue::wait_for_tasks() {
   std::unique_lock lock(mutex_);
   is_idle_ = tasks_.empty() && spare_tasks_.empty();
   if (is_idle_) is_idle_changed_.notify_all();
   has_tasks_.wait(lock, [&] { return !tasks_.empty() || !spare_tasks_.empty(); });
-  if (tasks_.empty()) {
+}
+
+/// The thread is Running.
+std::optional<Task> Queue::take() {
+  std::lock_guard lock(mutex_);
+  while (tasks_.empty()) {
+    if (spare_tasks_.empty()) return {};
     Task spare = spare_tasks_.front();
     spare_tasks_.pop_front();
-    return {spare, false};
+    if (claim(spare)) return spare;
   }
   auto hottest = std::ranges::max_element(tasks_, {}, [](const Task& task) {
     return std::pair(task.level != Level::Full, task.method->compiler_state.load(std::memory_order_relaxed) / kOneHeat);
   });
   Task task = *hottest;
   tasks_.erase(hottest);
-  return {task, true};
+  return task;
 }
 
 void Queue::serve() {
@@ -188,9 +210,9 @@ void Queue::serve() {
   thread.is_daemon = true;
   for (;;) {
     thread.become_safe();
-    auto [task, is_claimed] = take();
+    wait_for_tasks();
     thread.become_running();
-    if (is_claimed || claim(task)) run(thread, task);
+    if (std::optional<Task> task = take()) run(thread, *task);
   }
 }
 

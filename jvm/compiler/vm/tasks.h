@@ -8,11 +8,11 @@
 
 namespace carafe::compiler {
 
+/// It keeps no class loaded.
 struct Task {
   Method* method;
   std::optional<LoopEntry> loop;
   Level level;
-  ClassHold hold{*method->holder->group};
 };
 
 // For these three the thread is Running.
@@ -27,6 +27,9 @@ CodeStore::Attempt take_stored(Thread& thread, const Task& task);
 /// waiting.
 class Queue {
  public:
+  /// The full level gets a thread of its own where there is a processor for it.
+  static Queue& of(Level level);
+
   /// One that is not urgent has not been claimed. It is compiled when there is nothing else to do, for later runs.
   void add(const Task& task, bool is_urgent = true);
   size_t urgent_count();
@@ -34,7 +37,9 @@ class Queue {
   void wait_until_empty();
 
  private:
-  std::pair<Task, bool> take();
+  void forget_dying();
+  void wait_for_tasks();
+  std::optional<Task> take();
   [[noreturn]] void serve();
 
   std::mutex mutex_;
