@@ -55,6 +55,7 @@ class Control {
     while (pool.trim(regions_for(state.sizing.room()))) continue;
 
     last_pause_end_ = os::monotonic_time();
+    last_pause_nanos_ = last_pause_end_ - began;
     totals = {totals.collection_nanos + last_pause_end_ - began, std::max(totals.most_before_collection, before),
               occupied_bytes()};
     if (flags.print_gc) {
@@ -81,7 +82,8 @@ class Control {
       if (has_run_since_idle_ && !has_work_for_pauses() && now >= (wake = last_pause_end_ + idle_delay()))
         become_idle();
       // The program's own allocation usually brings the next pause sooner.
-      if (has_work_for_pauses() && now >= (wake = last_pause_end_ + 2 * pause_target_nanos())) return;
+      i64 patience = is_idle_ || is_marking_wanted() ? 2 * last_pause_nanos_ : kSecond / 4;
+      if (has_work_for_pauses() && now >= (wake = last_pause_end_ + patience)) return;
       if (now >= next_trim_) {
         give_memory_back(lock);
         continue;
@@ -225,7 +227,7 @@ class Control {
     }
   }
 
-  i64 last_pause_end_ = 0, last_full_end_ = 0;
+  i64 last_pause_end_ = 0, last_pause_nanos_ = 0, last_full_end_ = 0;
   i64 marking_began_ = 0, marking_nanos_ = 0;
   i64 next_trim_ = 0;
   size_t bytes_at_start_ = 0, last_promoted_ = 0;

@@ -63,13 +63,13 @@ void Sizing::note_young(const YoungOutcome& outcome, const YoungCost& cost) {
   eden_ = std::max(kSmallestEden, std::min({eden_, within_pause, in_proportion, within_room, kLargestEden}));
 }
 
-/// Marking should run for at most a third of the time. Where it has freed little the program is still growing, and
+/// Marking should run for at most a fifth of the time. Where it has freed little the program is still growing, and
 /// marking often would be in vain.
 void Sizing::note_marking(size_t live, size_t promoted, size_t freed) {
   bool is_growing = freed < (live - std::min(live, live_)) / 2;
   live_ = live;
   lead_ = promoted + promoted / 4;
-  headroom_ = std::max(kLeastHeadroom, std::clamp(3 * promoted, live / 4, live / 2));
+  headroom_ = std::max(kLeastHeadroom, std::clamp(6 * promoted, live / 4, live * 7 / 8));
   if (is_growing) headroom_ = std::max({headroom_, live / 2, std::min(live, 64 * MB)});
   set_goal();
 }
