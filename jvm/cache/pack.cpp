@@ -10,6 +10,11 @@ constexpr size_t kAlignment = 8;
 
 u64 checksum_of(const PackHeader& header) { return hash_bytes(bytes_of(header).first(offsetof(PackHeader, checksum))); }
 
+/// Of a record after its checksum.
+bool is_sound(u64 key, Record stored) {
+  return *reinterpret_cast<const u64*>(stored.data()) == hash_bytes(stored.subspan(sizeof(u64)), key);
+}
+
 template <class T>
 std::span<u8> writable_bytes(T* values, size_t count) {
   return {reinterpret_cast<u8*>(values), count * sizeof(T)};
@@ -26,7 +31,7 @@ std::optional<PackHeader> PackHeader::read(const os::File& file) {
 
 u64 PackHeader::end() const { return index_offset + index_entries * sizeof(PackEntry); }
 
-Pack::Pack(const os::File& file, u64 build) {
+Pack::Pack(os::File file, u64 build) {
   std::optional<PackHeader> header = PackHeader::read(file);
   if (!header || header->build != build || !file.is_trustworthy()) return;
   Record mapping = file.map();
@@ -34,26 +39,35 @@ Pack::Pack(const os::File& file, u64 build) {
   bytes_ = mapping.first(header->end());
   index_ = {reinterpret_cast<const PackEntry*>(&bytes_[header->index_offset]), header->index_entries};
   is_checked_.resize(index_.size());
+  file_ = std::move(file);
 }
 
-Record Pack::record_of(const PackEntry& entry) const {
-  return bytes_.subspan((entry.offset + size_t{1}) * kAlignment, entry.size);
+const PackEntry* Pack::entry_for(u64 key) const {
+  for (size_t probes = 0; probes < index_.size(); probes++) {
+    const PackEntry& entry = index_[(key + probes) & (index_.size() - 1)];
+    if (entry.key == 0) break;
+    if (entry.key == key)
+      return (entry.offset + size_t{1}) * kAlignment + entry.size <= bytes_.size() ? &entry : nullptr;
+  }
+  return nullptr;
 }
 
 std::optional<Record> Pack::find(u64 key) const {
-  for (size_t probes = 0; probes < index_.size(); probes++) {
-    size_t at = (key + probes) & (index_.size() - 1);
-    const PackEntry& entry = index_[at];
-    if (entry.key == 0) break;
-    if (entry.key != key) continue;
-    if ((entry.offset + size_t{1}) * kAlignment + entry.size > bytes_.size()) break;
-    Record record = record_of(entry);
-    std::atomic_ref is_checked(is_checked_[at]);
-    if (is_checked == 0 && reinterpret_cast<const u64*>(record.data())[-1] != hash_bytes(record, key)) break;
-    is_checked.store(1, std::memory_order_relaxed);
-    return record;
-  }
-  return {};
+  const PackEntry* entry = entry_for(key);
+  if (entry == nullptr) return {};
+  Record stored = bytes_.subspan(entry->offset * kAlignment, sizeof(u64) + entry->size);
+  std::atomic_ref is_checked(is_checked_[entry - index_.data()]);
+  if (is_checked == 0 && !is_sound(key, stored)) return {};
+  is_checked.store(1, std::memory_order_relaxed);
+  return stored.subspan(sizeof(u64));
+}
+
+std::optional<Record> Pack::copy(u64 key, std::vector<u8>& buffer) const {
+  const PackEntry* entry = entry_for(key);
+  if (entry == nullptr || !file_) return {};
+  buffer.resize(sizeof(u64) + entry->size);
+  if (!file_->read_at(entry->offset * kAlignment, buffer) || !is_sound(key, buffer)) return {};
+  return Record(buffer).subspan(sizeof(u64));
 }
 
 std::optional<PackWriter> PackWriter::open(const std::string& path, u64 build, Name program, bool start_afresh) {
@@ -82,29 +96,33 @@ std::optional<PackWriter> PackWriter::open(const std::string& path, u64 build, N
   return writer;
 }
 
-void PackWriter::add(u64 key, Record record) {
+void PackWriter::add(u64 key, Record record, bool is_for_copying) {
   constexpr size_t kBatch = 256 * KB;
-  entries_.push_back({key, static_cast<u32>(size() / kAlignment), static_cast<u32>(record.size())});
+  Batch& batch = batches_[is_for_copying ? 1 : 0];
+  batch.entries.push_back({key, static_cast<u32>(batch.bytes.size() / kAlignment), static_cast<u32>(record.size())});
   u64 checksum = hash_bytes(record, key);
-  for (Record part : {bytes_of(checksum), record}) buffer_.insert(buffer_.end(), part.begin(), part.end());
-  buffer_.resize(align_up(buffer_.size(), kAlignment));
-  if (buffer_.size() >= kBatch) flush();
+  for (Record part : {bytes_of(checksum), record}) batch.bytes.insert(batch.bytes.end(), part.begin(), part.end());
+  batch.bytes.resize(align_up(batch.bytes.size(), kAlignment));
+  if (batch.bytes.size() >= (is_for_copying ? 4 * kBatch : kBatch)) flush(batch);
 }
 
-void PackWriter::flush() {
-  failed_ = failed_ || !file_.write_at(written_, buffer_);
-  written_ += buffer_.size();
-  buffer_.clear();
+void PackWriter::flush(Batch& batch) {
+  failed_ = failed_ || !file_.write_at(written_, batch.bytes);
+  for (PackEntry entry : batch.entries)
+    entries_.push_back({entry.key, static_cast<u32>(entry.offset + written_ / kAlignment), entry.size});
+  written_ += batch.bytes.size();
+  batch.bytes.clear();
+  batch.entries.clear();
 }
 
 bool PackWriter::commit() {
+  for (Batch& batch : batches_) flush(batch);
   std::vector<PackEntry> index(std::bit_ceil(entries_.size() * 4 / 3 + 1));
   for (const PackEntry& entry : entries_) {
     size_t at = entry.key & (index.size() - 1);
     while (index[at].key != 0 && index[at].key != entry.key) at = (at + 1) & (index.size() - 1);
     index[at] = entry;
   }
-  flush();
   header_.index_offset = written_;
   header_.index_entries = index.size();
   header_.checksum = checksum_of(header_);

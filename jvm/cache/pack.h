@@ -47,14 +47,17 @@ class Pack {
  public:
   Pack() = default;
   /// Empty unless the file is trustworthy and of this build.
-  Pack(const os::File& file, u64 build);
+  Pack(os::File file, u64 build);
 
   std::optional<Record> find(u64 key) const;
+  /// Reads the record into the buffer, so that the process does not keep its pages.
+  std::optional<Record> copy(u64 key, std::vector<u8>& buffer) const;
   size_t size() const { return bytes_.size(); }
 
  private:
-  Record record_of(const PackEntry& entry) const;
+  const PackEntry* entry_for(u64 key) const;
 
+  std::optional<os::File> file_;
   Record bytes_;
   std::span<const PackEntry> index_;
   mutable std::vector<u8> is_checked_;  // for each entry; set atomically
@@ -66,20 +69,27 @@ class PackWriter {
   /// Adds to the pack at this path, or replaces one that cannot be added to. Empty if another process is writing it.
   static std::optional<PackWriter> open(const std::string& path, u64 build, Name program, bool start_afresh);
 
-  /// A record replaces an earlier one with its key.
-  void add(u64 key, Record record);
+  /// A record replaces an earlier one with its key. Those that will be copied rather than used in place lie together,
+  /// since the system maps the neighbours of each page that is touched.
+  void add(u64 key, Record record, bool is_for_copying = false);
   /// Makes the additions visible. False if any write failed, and then none is.
   bool commit();
-  u64 size() const { return written_ + buffer_.size(); }
+  u64 size() const { return written_ + batches_[0].bytes.size() + batches_[1].bytes.size(); }
 
  private:
+  /// Not yet written. Its offsets are from its own start.
+  struct Batch {
+    std::vector<u8> bytes;
+    std::vector<PackEntry> entries;
+  };
+
   explicit PackWriter(os::File file) : file_(std::move(file)) {}
-  void flush();
+  void flush(Batch& batch);
 
   os::File file_;
   PackHeader header_;
   std::vector<PackEntry> entries_;
-  std::vector<u8> buffer_;
+  Batch batches_[2];
   u64 written_ = sizeof(PackHeader);
   bool failed_ = false;
 };

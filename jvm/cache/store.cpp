@@ -31,7 +31,7 @@ Pack read_pack(const std::string& path, bool marks_use) {
   std::optional<os::File> file = os::File::open(path, os::File::Mode::Read);
   if (!file) return {};
   if (marks_use) file->touch();
-  return {*file, store.build};
+  return {std::move(*file), store.build};
 }
 
 /// The first addition opens the pack, so that a run that learns nothing writes nothing.
@@ -79,6 +79,11 @@ std::optional<Record> find(Key key) {
   return record ? record : store.shipped.find(key.value());
 }
 
+std::optional<Record> copy(Key key, std::vector<u8>& buffer) {
+  std::optional<Record> record = store.own.copy(key.value(), buffer);
+  return record ? record : store.shipped.copy(key.value(), buffer);
+}
+
 bool has(Key key) {
   if (find(key)) return true;
   std::lock_guard lock(store.mutex);
@@ -88,7 +93,7 @@ bool has(Key key) {
 void add(Key key, Record record) {
   std::lock_guard lock(store.mutex);
   if (!has_writer() || store.writer->size() + record.size() >= largest_pack()) return;
-  store.writer->add(key.value(), record);
+  store.writer->add(key.value(), record, key.kind() == Kind::Code);
   store.added.insert(key.value());
 }
 

@@ -27,16 +27,18 @@ enum class Kind : u8 {
 class Key {
  public:
   template <class... Parts>
-  explicit Key(Kind kind, const Parts&... parts) : value_(static_cast<u64>(kind)) {
+  explicit Key(Kind kind, const Parts&... parts) : kind_(kind), value_(static_cast<u64>(kind)) {
     (add(parts), ...);
   }
 
+  Kind kind() const { return kind_; }
   u64 value() const { return value_ | u64{1} << 63; }
 
  private:
   void add(Name text) { value_ = hash_bytes(bytes_of(text), value_); }
   void add(u64 number) { value_ = hash_bytes(bytes_of(number), value_); }
 
+  Kind kind_;
   u64 value_;
 };
 
@@ -50,6 +52,8 @@ bool is_writable();
 bool has_additions();
 
 std::optional<Record> find(Key key);
+/// For code, which is needed only until it is installed.
+std::optional<Record> copy(Key key, std::vector<u8>& buffer);
 /// Whether it is stored, or has been added in this run.
 bool has(Key key);
 /// Later runs will find it; this one need not.

@@ -167,9 +167,12 @@ std::optional<Attempt> replay(Thread& thread, std::span<const Fact> facts, std::
 class StoredCode final : public CodeStore {
  public:
   Attempt install(Thread& thread, Method& method, const Request& request) override {
-    Record stored = find(key_of(method, request)).value_or(Record());
+    static thread_local std::vector<u8> spare;
+    std::vector<u8> buffer = std::move(spare);
+    Record stored = copy(key_of(method, request), buffer).value_or(Record());
     Attempt attempt = stored.size() > sizeof(kDiscarded) ? install_from(thread, method, request, RecordReader(stored))
                                                          : Attempt{Outcome::Absent};
+    spare = std::move(buffer);
     if (attempt.outcome == Outcome::Installed) count(Event::CodeReused);
     if (attempt.outcome == Outcome::Installed && !request.loop) plan_code(method);
     return attempt;

@@ -11,7 +11,7 @@ namespace {
 
 constexpr size_t kSmallestEden = 4 * MB / kRegionSize;
 /// Most of what start-up allocates survives, and a short program need never collect it.
-constexpr size_t kFirstEden = 8 * MB / kRegionSize;
+constexpr size_t kFirstEden = 16 * MB / kRegionSize;
 /// Eden may pass this only to keep in proportion with the old generation.
 constexpr size_t kEdenPerWorker = 8 * MB / kRegionSize;
 constexpr size_t kLeastHeadroom = 8 * MB, kFirstHeadroom = 32 * MB;

@@ -22,7 +22,7 @@ class PackTest : public testing::Test {
   PackWriter writer(u64 build = kBuild) const { return PackWriter::open(path, build, "test", false).value(); }
   void write(int from, int to) const {
     PackWriter out = writer();
-    for (int i = from; i < to; i++) out.add(key(i), bytes_of(Name(value(i))));
+    for (int i = from; i < to; i++) out.add(key(i), bytes_of(Name(value(i))), i % 3 == 0);
     ASSERT_TRUE(out.commit());
   }
   Pack read() const { return {os::File::open(path, os::File::Mode::Read).value(), kBuild}; }
@@ -31,7 +31,8 @@ class PackTest : public testing::Test {
   static int count(const Pack& pack, int records) {
     int found = 0;
     for (int i = 0; i < records; i++) {
-      std::optional<Record> record = pack.find(key(i));
+      std::vector<u8> buffer;
+      std::optional<Record> record = i % 2 == 0 ? pack.find(key(i)) : pack.copy(key(i), buffer);
       if (!record) continue;
       EXPECT_EQ(std::string(record->begin(), record->end()), value(i));
       found++;
