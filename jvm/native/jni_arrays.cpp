@@ -15,7 +15,9 @@ template <class T, class Range>
 T* copy_for_native(const Range& range, jboolean* is_copy) {
   if (is_copy != nullptr) *is_copy = JNI_TRUE;
   T* copy = new T[range.size() + 1];
-  *std::copy(range.begin(), range.end(), copy) = 0;
+  static_assert(sizeof range[0] == sizeof(T));
+  std::memcpy(copy, range.data(), range.size() * sizeof(T));
+  copy[range.size()] = 0;
   return copy;
 }
 
@@ -24,16 +26,20 @@ void release_copy(JNIEnv* /*env*/, jstring /*string*/, const T* copy) {
   delete[] copy;
 }
 
+[[gnu::cold, gnu::noinline]] void raise_bad_region(Thread& thread, jsize start, jsize count, jsize length) {
+  HandleMark mark(thread);
+  (void)raise(thread, errors::kArrayIndexOutOfBoundsException,
+              count < 0 ? concat("Length ", count, " is negative")
+                        : concat("Array region ", start, "..", i64{start} + count, " out of bounds for length ", length));
+}
+
+/// Empty if it has raised.
 template <class T>
-Result<std::span<T>> region_of(Thread& thread, jarray array, jsize start, jsize count) {
-  std::span<T> all = object_of<ArrayOf<T>>(array)->elements();
-  if (count < 0)
-    return raise(thread, errors::kArrayIndexOutOfBoundsException, concat("Length ", count, " is negative"));
-  if (start < 0 || i64{start} + count > static_cast<i64>(all.size())) {
-    return raise(thread, errors::kArrayIndexOutOfBoundsException,
-                 concat("Array region ", start, "..", i64{start} + count, " out of bounds for length ", all.size()));
-  }
-  return all.subspan(start, count);
+std::span<T> region_of(Thread& thread, jarray reference, jsize start, jsize count) {
+  auto* array = object_of<ArrayOf<T>>(reference);
+  if ((start | count) >= 0 && count <= array->length() - start) return array->elements().subspan(start, count);
+  raise_bad_region(thread, start, count, array->length());
+  return {};
 }
 
 template <Type kType, class T, class JniArray>
@@ -52,13 +58,13 @@ struct PrimitiveArrays {
     if (mode != JNI_COMMIT) delete[] copy;
   }
   static void get_region(JNIEnv* env, JniArray array, jsize start, jsize count, T* to) {
-    in_vm(env, [&](Thread& thread) { std::ranges::copy(region_of<T>(thread, array, start, count).value_or({}), to); });
+    RunningScope running(thread_of(env));
+    std::ranges::copy(region_of<T>(thread_of(env), array, start, count), to);
   }
   static void set_region(JNIEnv* env, JniArray array, jsize start, jsize count, const T* from) {
-    in_vm(env, [&](Thread& thread) {
-      std::span<T> region = region_of<T>(thread, array, start, count).value_or({});
-      std::copy_n(from, region.size(), region.begin());
-    });
+    RunningScope running(thread_of(env));
+    std::span<T> region = region_of<T>(thread_of(env), array, start, count);
+    std::copy_n(from, region.size(), region.begin());
   }
 };
 
@@ -94,7 +100,8 @@ const jchar* string_chars(JNIEnv* env, jstring string, jboolean* is_copy) {
 }
 
 jlong utf8_length(JNIEnv* env, jstring string) {
-  return in_vm(env, [&](Thread&) { return static_cast<jlong>(string_to_utf8(object_of(string)).size()); });
+  std::string room;
+  return in_vm(env, [&](Thread&) { return static_cast<jlong>(string_as_utf8(object_of(string), room).size()); });
 }
 
 void add_string_functions(JNINativeInterface_& table) {
@@ -117,7 +124,8 @@ void add_string_functions(JNINativeInterface_& table) {
   table.GetStringChars = table.GetStringCritical = string_chars;
   table.ReleaseStringChars = table.ReleaseStringCritical = release_copy<jchar>;
   table.GetStringUTFChars = [](JNIEnv* env, jstring string, jboolean* is_copy) -> const char* {
-    return in_vm(env, [&](Thread&) { return copy_for_native<char>(string_to_utf8(object_of(string)), is_copy); });
+    std::string room;
+    return in_vm(env, [&](Thread&) { return copy_for_native<char>(string_as_utf8(object_of(string), room), is_copy); });
   };
   table.ReleaseStringUTFChars = release_copy<char>;
   table.GetStringRegion = [](JNIEnv* env, jstring string, jsize start, jsize count, jchar* to) {

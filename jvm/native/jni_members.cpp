@@ -18,15 +18,15 @@ enum class Call : u8 { Virtual, Nonvirtual, Static, New };
 
 /// Arguments as an array of jvalue or as C's variable arguments, which arrive promoted.
 struct ArgumentSource {
-  Argument next(Type type) {
+  Value next(Type type) {
     jvalue value = array != nullptr ? *array++ : read(type);
     switch (type) {
-      case Type::Reference: return handle_of(value.l);
-      case Type::Boolean: return value.z != 0;
-      case Type::Byte: return i32{value.b};
-      case Type::Char: return i32{value.c};
-      case Type::Short: return i32{value.s};
-      default: return {type, Value(static_cast<i64>(value.j))};
+      case Type::Reference: return Value(object_of(value.l));
+      case Type::Boolean: return Value(value.z != 0);
+      case Type::Byte: return Value(i32{value.b});
+      case Type::Char: return Value(i32{value.c});
+      case Type::Short: return Value(i32{value.s});
+      default: return Value(static_cast<i64>(value.j));
     }
   }
 
@@ -54,26 +54,34 @@ Result<Object*> allocate_object(Thread& thread, Class* klass) {
   return allocate_instance(thread, klass);
 }
 
+Result<Method*> select_for(Thread& thread, Class* receiver, Method* method) {
+  if (!method->holder->is_interface() && method->vtable_index != Method::kNoVtableIndex) {
+    Method* selected = receiver->vtable()[method->vtable_index];
+    if (!selected->is(kAbstract)) return selected;
+  }
+  return select_method(thread, receiver, dispatch_for(method->holder, method));
+}
+
 Result<Value> invoke(Thread& thread, Call kind, jobject target, Method* method, ArgumentSource source) {
   // Calling with an exception pending is a misuse that HotSpot lets pass: the exception is there again afterwards.
   Handle<> earlier = thread.handle(thread.take_exception());
   Handle<> receiver =
       kind == Call::New ? thread.handle(TRY(allocate_object(thread, class_of(target)))) : handle_of(target);
-  constexpr size_t kFew = 8;
-  Argument few[kFew];
-  std::vector<Argument> many(method->argument_slots > kFew ? method->argument_slots : 0);
-  Argument* first = many.empty() ? few : many.data();
-  Argument* end = first;
-  if (kind != Call::Static) {
-    if (receiver.is_null()) return raise(thread, errors::kNullPointerException);
-    *end++ = receiver;
+  if (kind != Call::Static && receiver.is_null()) return raise(thread, errors::kNullPointerException);
+  if (kind == Call::Virtual) method = TRY(select_for(thread, receiver->klass(), method));
+  u64 slots[kMostArgumentSlots];
+  size_t count = 0;
+  if (kind != Call::Static) slots[count++] = address_of(receiver.get());
+  if (count < method->argument_slots) {
+    for (const char* letter = method->descriptor().data() + 1; *letter != ')'; letter++) {
+      Type type = type_of(*letter);
+      if (slots_of(type) == 2) slots[count++] = 0;
+      slots[count++] = source.next(type).bits;
+      while (*letter == '[') letter++;
+      if (*letter == 'L') letter = std::strchr(letter, ';');
+    }
   }
-  if (method->argument_slots > end - first) {
-    for (Name parameter : Parameters(method->descriptor())) *end++ = source.next(type_of(parameter[0]));
-  }
-  if (kind == Call::Virtual)
-    method = TRY(select_method(thread, receiver->klass(), dispatch_for(method->holder, method)));
-  Value result = TRY(call_method(thread, method, std::span<const Argument>(first, end)));
+  Value result = TRY(call_with_slots(thread, method, slots));
   thread.pending_exception = earlier.get();
   return kind == Call::New ? Value(receiver.get()) : result;
 }
@@ -87,17 +95,6 @@ T as_jni(Thread& thread, Value value) {
     std::memcpy(&result, &value.bits, sizeof result);
     return result;
   }
-}
-
-template <class T>
-Value from_jni(T given) {
-  Value value;
-  if constexpr (std::is_same_v<T, jobject>) {
-    value = Value(object_of(given));
-  } else {
-    std::memcpy(&value.bits, &given, sizeof given);
-  }
-  return value;
 }
 
 [[gnu::noinline]] Value invoke_or_zero(Thread& thread, Call kind, jobject target, jmethodID method,
@@ -134,22 +131,33 @@ struct Caller {
   }
 };
 
-Object* field_base(jobject target, const Field* field) {
-  return field->is(kStatic) ? field->holder->mirror() : object_of(target);
+/// Target is jclass for a static field.
+template <class T, class Target>
+auto& field_at(Target target, jfieldID id) {
+  const auto* field = reinterpret_cast<const Field*>(id);
+  Object* base = std::is_same_v<Target, jclass> ? field->holder->mirror() : object_of(target);
+  return base->at<std::conditional_t<std::is_same_v<T, jobject>, HeapRef, volatile T>>(field->offset);
 }
 
 template <class T, class Target>
 T get_field(JNIEnv* env, Target target, jfieldID id) {
   RunningScope running(thread_of(env));
-  auto* field = reinterpret_cast<Field*>(id);
-  return as_jni<T>(thread_of(env), load_value(field_base(target, field), field->offset, field->type));
+  if constexpr (std::is_same_v<T, jobject>) {
+    return Local(thread_of(env), field_at<T>(target, id).get());
+  } else {
+    return field_at<T>(target, id);
+  }
 }
 
 template <class T, class Target>
 void set_field(JNIEnv* env, Target target, jfieldID id, T value) {
   RunningScope running(thread_of(env));
-  auto* field = reinterpret_cast<Field*>(id);
-  store_value(field_base(target, field), field->offset, field->type, from_jni(value));
+  if constexpr (std::is_same_v<T, jobject>) {
+    heap::store(field_at<T>(target, id), object_of(value));
+  } else {
+    if constexpr (std::is_same_v<T, jboolean>) value &= 1;
+    field_at<T>(target, id) = value;
+  }
 }
 
 Result<Method*> find_method(Thread& thread, Class* klass, Name name, Name descriptor, bool is_static) {

@@ -68,6 +68,7 @@ bool allocate(Code& code, size_t bytes) {
 void free(Code& code) {
   std::lock_guard lock(mutex);
   set_owner(code, nullptr);
+  generation++;
   bytes_in_use -= align_up(code.size, kGranule);
   free_ranges.add(code.start, align_up(code.size, kGranule));
 }
@@ -84,11 +85,14 @@ void Code::keep_running(Frame frame, RootVisitor& visitor) {
   }
 }
 
-ActivationWalker::ActivationWalker(const Thread& thread) : frame_(thread.last_frame) {
-  for (ContinuationEntry* entry = thread.continuation; entry != nullptr && end_fp_ == 0; entry = entry->outer) {
-    if (entry->is_virtual != 0) end_fp_ = entry->fp();
+Address end_of_own_frames(const Thread& thread) {
+  for (ContinuationEntry* entry = thread.continuation; entry != nullptr; entry = entry->outer) {
+    if (entry->is_virtual != 0) return entry->fp();
   }
+  return 0;
 }
+
+ActivationWalker::ActivationWalker(const Thread& thread) : frame_(thread.last_frame), end_fp_(end_of_own_frames(thread)) {}
 
 const Activation* ActivationWalker::next() {
   while (position_ == count_) {
@@ -99,15 +103,6 @@ const Activation* ActivationWalker::next() {
     count_ = frame.code()->activations(frame, activations_);
   }
   return &activations_[position_++];
-}
-
-Address find_landing(Address* link) {
-  for (Frame frame(link);; frame = Frame(pointer_at<Address>(frame.fp()))) {
-    if (Address landing = frame.code()->landing(frame)) {
-      link[0] = frame.fp();
-      return landing;
-    }
-  }
 }
 
 }  // namespace carafe

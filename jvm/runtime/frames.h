@@ -2,6 +2,8 @@
 // a frame is executing says what the frame holds.
 #pragma once
 
+#include <atomic>
+
 #include "base/result.h"
 #include "base/types.h"
 #include "model/roots.h"
@@ -85,6 +87,9 @@ size_t used();
 /// The bytes from `base` on that have ever been used.
 size_t extent();
 
+/// How often code has been freed. Until that changes, a compiled frame's activations and landing follow from its pc.
+inline std::atomic<u32> generation;
+
 inline Address base;
 inline Code** owners;
 /// A return address may be the code's very end.
@@ -117,6 +122,9 @@ class ActivationWalker {
   size_t count_ = 0;
   Activation activations_[Activation::kMostPerFrame];
 };
+
+/// The frame pointer at which the frames of the thread's virtual thread end, or 0.
+Address end_of_own_frames(const Thread& thread);
 
 /// Finds the first frame, from that of this link outward, that wants to see an exception: an entry frame always does.
 /// Returns its landing, and leaves its frame pointer in the link.

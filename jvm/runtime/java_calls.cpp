@@ -13,8 +13,6 @@
 namespace carafe {
 namespace {
 
-constexpr size_t kMostArgumentSlots = 256;
-
 /// In the order of Type.
 constexpr Name kBoxes[] = {"java/lang/Boolean", "java/lang/Character", "java/lang/Float",   "java/lang/Double",
                            "java/lang/Byte",    "java/lang/Short",     "java/lang/Integer", "java/lang/Long"};
@@ -24,16 +22,20 @@ u32 value_offset(Type type) { return align_up(Object::kHeaderSize, size_of(type)
 }  // namespace
 
 Result<Value> call_method(Thread& thread, Method* method, std::span<const Argument> arguments) {
-  DCHECK(!thread.has_exception() && thread.safepoints_forbidden == 0);
-  if (thread.avoids_java) return raise_stand_in(thread);
   u64 slots[kMostArgumentSlots];
-  if (address_of(slots) < thread.stack_limit) return raise_stack_overflow(thread);
   size_t count = 0;
   for (const Argument& argument : arguments) {
     if (slots_of(argument.type()) == 2) slots[count++] = 0;
     slots[count++] = argument.value().bits;
   }
   DCHECK(count == method->argument_slots);
+  return call_with_slots(thread, method, slots);
+}
+
+Result<Value> call_with_slots(Thread& thread, Method* method, const u64* slots) {
+  DCHECK(!thread.has_exception() && thread.safepoints_forbidden == 0);
+  if (thread.avoids_java) return raise_stand_in(thread);
+  if (address_of(__builtin_frame_address(0)) < thread.stack_limit) return raise_stack_overflow(thread);
   ResetNoHandleMark java_makes_its_own_marks(thread);
   Value result;
   Object** floor = thread.handles.floor;

@@ -61,6 +61,10 @@ inline Result<Value> call_method(Thread& thread, Method* method, Arguments argum
   return call_method(thread, method, std::span(arguments.begin(), arguments.size()));
 }
 
+constexpr size_t kMostArgumentSlots = 256;
+/// The same with the arguments as a frame has them: a long or double is in the later of its two slots.
+Result<Value> call_with_slots(Thread& thread, Method* method, const u64* slots);
+
 /// Loads and initializes the boot class first.
 Result<Value> call_static(Thread& thread, Name class_name, Name name, Name descriptor, Arguments arguments = {});
 /// Dispatches on the first argument, which is not null.

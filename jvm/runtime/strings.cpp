@@ -18,15 +18,26 @@ Name bytes_of(Object* string) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
+/// And without a zero, so that it is its own modified UTF-8.
 bool is_ascii(Name text) {
-  return std::ranges::all_of(text, [](char c) { return static_cast<i8>(c) > 0; });
+  constexpr u64 kOnes = 0x0101'0101'0101'0101;
+  if (text.size() < sizeof(u64)) return std::ranges::all_of(text, [](char c) { return static_cast<i8>(c) > 0; });
+  u64 signs = 0;
+  auto look_at = [&](size_t at) {
+    u64 word;
+    std::memcpy(&word, &text[at], sizeof word);
+    signs |= word | (word - kOnes);
+  };
+  for (size_t at = 0; at + sizeof(u64) < text.size(); at += sizeof(u64)) look_at(at);
+  look_at(text.size() - sizeof(u64));
+  return (signs & kOnes << 7) == 0;
 }
 
 Result<Object*> make_from_bytes(Thread& thread, Name bytes, i8 coder) {
   HandleMark mark(thread);
   auto value =
       thread.handle(TRY(allocate_primitive_array(thread, Type::Byte, static_cast<i32>(bytes.size())))).as<ByteArray>();
-  std::ranges::copy(bytes, value->elements().begin());
+  std::ranges::copy(bytes, reinterpret_cast<char*>(value->elements().data()));
   Object* string = TRY(allocate_instance(thread, known::string_class));
   known::string_value.set(string, value.get());
   known::string_coder.set(string, coder);
@@ -111,9 +122,15 @@ std::u16string string_to_utf16(Object* string, i32 start, i32 count) {
   return {first, first + count};
 }
 
+Name string_as_utf8(Object* string, std::string& room) {
+  if (known::string_coder.get(string) == kLatin1 && is_ascii(bytes_of(string))) return bytes_of(string);
+  return room = encode_modified_utf8(string_to_utf16(string));
+}
+
 std::string string_to_utf8(Object* string) {
-  if (known::string_coder.get(string) == kLatin1 && is_ascii(bytes_of(string))) return std::string(bytes_of(string));
-  return encode_modified_utf8(string_to_utf16(string));
+  std::string room;
+  Name text = string_as_utf8(string, room);
+  return room.empty() ? std::string(text) : room;
 }
 
 Object* intern(Object* string) {
