@@ -29,8 +29,9 @@ void release_copy(JNIEnv* /*env*/, jstring /*string*/, const T* copy) {
 [[gnu::cold, gnu::noinline]] void raise_bad_region(Thread& thread, jsize start, jsize count, jsize length) {
   HandleMark mark(thread);
   (void)raise(thread, errors::kArrayIndexOutOfBoundsException,
-              count < 0 ? concat("Length ", count, " is negative")
-                        : concat("Array region ", start, "..", i64{start} + count, " out of bounds for length ", length));
+              count < 0
+                  ? concat("Length ", count, " is negative")
+                  : concat("Array region ", start, "..", i64{start} + count, " out of bounds for length ", length));
 }
 
 /// Empty if it has raised.

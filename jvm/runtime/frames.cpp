@@ -92,7 +92,8 @@ Address end_of_own_frames(const Thread& thread) {
   return 0;
 }
 
-ActivationWalker::ActivationWalker(const Thread& thread) : frame_(thread.last_frame), end_fp_(end_of_own_frames(thread)) {}
+ActivationWalker::ActivationWalker(const Thread& thread)
+    : frame_(thread.last_frame), end_fp_(end_of_own_frames(thread)) {}
 
 const Activation* ActivationWalker::next() {
   while (position_ == count_) {

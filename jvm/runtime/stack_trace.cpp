@@ -64,7 +64,8 @@ class KnownSites {
   static KnownSites& of_this_thread() {
     static thread_local KnownSites* sites;
     if (sites == nullptr) [[unlikely]] {
-      static thread_local std::unique_ptr<KnownSites, void (*)(KnownSites*)> owner(nullptr, [](KnownSites*) { delete std::exchange(sites, nullptr); });
+      static thread_local std::unique_ptr<KnownSites, void (*)(KnownSites*)> owner(
+          nullptr, [](KnownSites*) { delete std::exchange(sites, nullptr); });
       owner.reset(sites = new KnownSites());
     }
     if (sites->generation_ != code_space::generation) [[unlikely]] {
@@ -111,7 +112,8 @@ class TraceBuilder : Pinned {
       const KnownSites::Site* site = known.find(frame);
       if (site == nullptr || site->count > std::size(site->lines)) {
         Activation activations[Activation::kMostPerFrame];
-        for (const Activation& each : std::span(activations, frame.code()->activations(frame, activations))) add(Line(each, stage_ != Stage::Rest));
+        for (const Activation& each : std::span(activations, frame.code()->activations(frame, activations)))
+          add(Line(each, stage_ != Stage::Rest));
         frame = frame.caller();
         continue;
       }
