@@ -32,7 +32,7 @@ LIBRARIES = [
     "org.mozilla:rhino:1.7.15",
 ]
 # Milliseconds for each of the five iterations that warm up, and the five that are measured.
-ITERATION_MS = {"Kernels": 200, "Programs": 2000, "Exceptions": 150, "Jni": 150, "Library": 150}
+ITERATION_MS = {"Kernels": 200, "Programs": 2000, "Exceptions": 150, "Jni": 150, "Library": 150, "Platform": 300}
 ITERATIONS = "5"
 
 
@@ -74,6 +74,15 @@ def nanoseconds(java: Arguments, name: str, scale: float, scratch: Path) -> floa
     if done.returncode != 0:
         sys.exit(f"{name} failed on {java[0]}:\n{done.stdout[-2000:]}{done.stderr[:2000]}")
     return float(median(json.loads((scratch / "result").read_text())[0]["primaryMetric"]["rawData"][0]))
+
+
+def parked(java: Arguments) -> str:
+    """What a million parked virtual threads take."""
+    command = ["/usr/bin/time", "-f", "%M", *java, "peak.Platform"]
+    env = {**os.environ, "CARAFE_CACHE": "off"}
+    done = subprocess.run(command, env=env, capture_output=True, text=True, check=True)
+    heap, millis = done.stdout.split()
+    return f"{heap} MB of heap, {int(done.stderr.split()[-1]) // 1024} MB resident at most, started in {millis} ms"
 
 
 def main() -> None:
@@ -122,6 +131,8 @@ def main() -> None:
             print(f"{name:28}{their_time:16,.1f}{our_time:16,.1f}{their_time / our_time:8.2f}", flush=True)
     for group, values in speeds.items():
         print(f"{group}: geometric mean {geometric_mean(values):.2f}, least {min(values):.2f}")
+    if re.search(args.only, "Platform.parked"):
+        print(f"A million parked virtual threads\n  HotSpot: {parked(hotspot)}\n  Carafe:  {parked(ours)}")
 
 
 if __name__ == "__main__":

@@ -28,11 +28,6 @@ UNWRITTEN(JVM_SetStackWalkContinuation)
 // The library asks only after a VM has dropped a thread's bindings, which this one never does.
 UNWRITTEN(JVM_FindScopedValueBindings)
 
-// Agents and monitoring.
-JVM_EXPORT jboolean JVM_PrintWarningAtDynamicAgentLoad() { return JNI_TRUE; }
-UNWRITTEN(JVM_CreateThreadSnapshot)
-UNWRITTEN(JVM_InitAgentProperties)
-
 namespace {
 
 // The vector API falls back on its Java code.

@@ -19,6 +19,9 @@
 #include "os/memory.h"
 #include "runtime/initialization.h"
 #include "runtime/java_threads.h"
+#include "jdk-lib/commands.h"
+#include "jdk-lib/management.h"
+#include "base/flags.h"
 
 namespace carafe::jdk {
 namespace {
@@ -135,6 +138,9 @@ Result<void, std::string> open(Settings settings) {
   TRY(open_boot_path());
   catch_signals();
   for (const tools::Agent& agent : the_settings->agents) TRY(tools::load_at_start(agent));
+  if (flags.print_flags) std::fputs(table_of_flags().c_str(), stdout);
+  std::fflush(stdout);
+  hooks.on_out_of_memory = dump_heap_once;
   hooks.find_boot_class = find_boot_class;
   hooks.verify_old_class = verify_old_class;
   hooks.load_directly = load_directly;

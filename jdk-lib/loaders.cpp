@@ -80,7 +80,8 @@ JVM_EXPORT jclass JVM_LookupDefineClass(JNIEnv* env, jclass lookup, const char* 
     ClassHold hold(definition.group != nullptr ? *definition.group : *host->loader);
     if ((options & kNestmateClass) != 0) definition.nest_host = TRY(nest_host_of(thread, host));
     Class* klass = TRY(define_class(thread, *host->loader, bytes_at(bytes, length), definition));
-    if (klass->package != host->package) {
+    // The library puts the hidden classes of its method handle proxies into packages of their own.
+    if (klass->package != host->package && (!definition.is_hidden || definition.nest_host != nullptr)) {
       return raise(thread, errors::kIllegalArgumentException,
                    "Lookup class and defined class are in different packages");
     }

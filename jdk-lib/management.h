@@ -66,6 +66,14 @@ struct ManagementTable {
 
 void add_memory_functions(ManagementTable& table);
 void add_thread_functions(ManagementTable& table);
+void add_command_functions(ManagementTable& table);
+
+i64 uptime_millis();
+/// As -XX:+PrintFlagsFinal prints it.
+std::string table_of_flags();
+/// The flag of that name, or for an empty one those that differ from their defaults.
+std::string flags_as_options(Name name);
+Result<void> change_flag(Thread& thread, Name name, const std::string& value);
 
 /// Needs the thread to be Running.
 void reset_peak_usage(Object* pool);

@@ -1,9 +1,13 @@
 // Memory pools and their managers. The heap is one pool, with the one collector; no pool has thresholds.
 #include <algorithm>
+#include <array>
 
 #include "jdk-lib/management.h"
 #include "model/low_memory.h"
 #include "runtime/safepoint.h"
+#include "jdk-lib/signals.h"
+#include "runtime/observer.h"
+#include "os/system.h"
 
 namespace carafe::jdk {
 namespace {
@@ -123,6 +127,104 @@ jobject get_usage(JNIEnv* env, jboolean of_heap) {
   });
 }
 
+/// A collection, with the usage of each pool before and after it.
+struct Collected {
+  i64 number = 0, start = 0, end = 0;
+  bool is_full = false;
+  Usage usage[2][std::size(pools)] = {};
+};
+
+/// The latest, which change only while the world is stopped.
+std::array<Collected, 64> collections;
+std::atomic<u32> collections_seen;
+std::atomic<bool> notifies;
+
+void note_collection(bool has_ended, bool is_full) {
+  Collected& latest = collections[collections_seen % collections.size()];
+  for (size_t i = 0; i < std::size(pools); i++) latest.usage[has_ended ? 1 : 0][i] = pools[i].usage();
+  (has_ended ? latest.end : latest.start) = uptime_millis();
+  if (!has_ended) return;
+  latest.number = static_cast<i64>(heap::collection_count());
+  latest.is_full = is_full;
+  collections_seen++;
+  os::wake_one(collections_seen);
+}
+
+Result<void> fill_usages(Thread& thread, Handle<ObjectArray> array, std::span<const Usage> usages) {
+  for (size_t i = 0; i < usages.size(); i++) {
+    Handle<> usage = TRY(make_usage(thread, usages[i]));
+    heap::store(array.get(), i, usage.get());
+  }
+  return {};
+}
+
+/// As libmanagement_ext lays it out.
+struct CollectionRecord {
+  jlong number, start, end;
+  jobjectArray usages[2];
+  jint room_for_attributes;
+  jvalue* attributes;
+  jint attribute_count;
+};
+
+/// The library wants at least one attribute of the collector's own.
+struct AttributeRecord {
+  const char* name = "GcThreadCount";
+  char type = 'I';
+  const char* description = "Number of GC threads";
+};
+
+void get_last_collection(JNIEnv* env, jobject /*collector*/, CollectionRecord* record) {
+  in_vm(env, [&](Thread& thread) -> Result<void> {
+    Collected last = collections[(collections_seen - 1) % collections.size()];
+    record->number = last.number;
+    record->start = last.start;
+    record->end = last.end;
+    record->attribute_count = 1;
+    if (record->room_for_attributes > 0) record->attributes[0].i = static_cast<jint>(os::processor_count());
+    for (int i : {0, 1}) TRY(fill_usages(thread, handle_of<ObjectArray>(record->usages[i]), last.usage[i]));
+    return {};
+  });
+}
+
+Result<void> notify(Thread& thread, Collected collected) {
+  HandleMark mark(thread);
+  Handle<> collector = Handle<>::at(heap_pool.manager);
+  Handle<> builder = thread.handle(TRY(call_virtual(thread, "getGcInfoBuilder", "()Lcom/sun/management/internal/GcInfoBuilder;", {collector})).object());
+  Handle<ObjectArray> usages[2];
+  for (int i : {0, 1}) {
+    usages[i] = thread.handle(TRY(allocate_object_array(thread, TRY(load_boot_class(thread, "java/lang/management/MemoryUsage")), std::size(pools))));
+    TRY(fill_usages(thread, usages[i], collected.usage[i]));
+  }
+  Handle<> attributes = thread.handle(TRY(make_object_array(thread, {thread.handle(TRY(box(thread, Type::Int, Value(static_cast<i32>(os::processor_count())))))})));
+  Handle<> info = TRY(construct(thread, TRY(load_boot_class(thread, "com/sun/management/GcInfo")),
+                                "(JJJ[Ljava/lang/management/MemoryUsage;[Ljava/lang/management/MemoryUsage;[Ljava/lang/Object;Lcom/sun/management/internal/GcInfoBuilder;)V",
+                                {collected.number, collected.start, collected.end, usages[0], usages[1], attributes, builder}));
+  std::vector<Handle<>> texts;
+  for (Name text : {heap_pool.manager_name, Name(collected.is_full ? "end of major GC" : "end of minor GC"), Name(collected.is_full ? "Full Collection" : "Allocation Failure")})
+    texts.push_back(thread.handle(TRY(make_string(thread, text))));
+  TRY(call_virtual(thread, "createGCNotification", "(JLjava/lang/String;Ljava/lang/String;Ljava/lang/String;Lcom/sun/management/GcInfo;)V",
+                   {collector, os::wall_time() / 1'000'000, texts[0], texts[1], texts[2], info}));
+  return {};
+}
+
+void set_notifying(JNIEnv* /*env*/, jobject /*collector*/, jboolean is_on) {
+  static std::atomic<bool> has_thread = false;
+  notifies = is_on != 0;
+  if (has_thread.exchange(true)) return;
+  start_system_thread("Notification Thread", [told = collections_seen.load()](Thread& thread) mutable {
+    for (;; told++) {
+      while (told == collections_seen) {
+        SafeScope safe(thread);
+        os::wait_on(collections_seen, told);
+      }
+      // Listeners that are slow miss some.
+      if (notifies && collections_seen - told < collections.size()) notify(thread, collections[told % collections.size()]).leave_pending();
+      thread.take_exception();
+    }
+  });
+}
+
 }  // namespace
 
 void reset_peak_usage(Object* pool) {
@@ -136,6 +238,13 @@ void add_memory_functions(ManagementTable& table) {
   table.GetPeakMemoryPoolUsage.set(get_peak_usage);
   table.GetPoolCollectionUsage.set(get_collection_usage);
   table.GetMemoryUsage.set(get_usage);
+  table.GetLastGCStat.set(get_last_collection);
+  table.SetGCNotificationEnabled.set(set_notifying);
+  table.GetGCExtAttributeInfo.set(+[](JNIEnv*, jobject, AttributeRecord* records, jint room) -> jint {
+    if (room > 0) *records = {};
+    return 1;
+  });
+  on_collection = note_collection;
 }
 
 }  // namespace carafe::jdk

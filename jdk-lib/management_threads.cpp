@@ -1,4 +1,4 @@
-// ThreadMXBean: states, stacks, processor time, and deadlocks among monitors.
+// ThreadMXBean: states, stacks, processor time, allocation and deadlocks.
 #include <algorithm>
 
 #include "jdk-lib/management.h"
@@ -6,6 +6,7 @@
 #include "runtime/java_threads.h"
 #include "runtime/monitors.h"
 #include "runtime/safepoint.h"
+#include "jdk-lib/thread_snapshots.h"
 
 namespace carafe::jdk {
 namespace {
@@ -13,12 +14,10 @@ namespace {
 using Threads = std::span<Thread* const>;
 
 LibraryClass info_class("java/lang/management/ThreadInfo");
-LibraryField<i64> thread_id("tid");
-LibraryField<> park_blocker("parkBlocker"), synchronizer_owner("exclusiveOwnerThread");
 
 Thread* find_thread(Threads threads, i64 id) {
   for (Thread* each : threads) {
-    if (is_listed(each->platform_thread) && thread_id.get(each->platform_thread) == id) return each;
+    if (is_listed(each->platform_thread) && id_of_thread(each->platform_thread) == id) return each;
   }
   return nullptr;
 }
@@ -28,73 +27,35 @@ std::vector<i64> ids_in(jlongArray array) {
   return {ids.begin(), ids.end()};
 }
 
-ThreadStatus status_of(const Thread& thread) {
-  return static_cast<ThreadStatus>(known::thread_holder_status.get(known::thread_holder.get(thread.platform_thread)));
-}
-
-/// Who holds the monitor that this thread wants.
-Thread* monitor_owner(Threads threads, const Thread& waiter) {
-  for (Thread* each : threads) {
-    if (each != &waiter && !waiter.awaited.is_null() && holds_monitor(*each, waiter.awaited.get())) return each;
-  }
-  return nullptr;
-}
-
-struct Snapshot {
-  Handle<> java_thread, lock, lock_owner;
-  i32 status = 0;
-  i64 times_blocked = 0, times_waited = 0;
-  std::vector<Activation> frames;
-};
-
-/// With the world stopped.
-Snapshot take_snapshot(Thread& thread, Threads threads, const Thread& subject, jint depth) {
-  Object *lock = subject.awaited.get(), *owner = nullptr;
-  ThreadStatus status = status_of(subject);
-  if (Thread* holder = monitor_owner(threads, subject)) owner = holder->platform_thread;
-  if (status == ThreadStatus::Parked || status == ThreadStatus::TimedParked) {
-    lock = park_blocker.get(subject.platform_thread);
-    Class* ownable = Loader::boot().find_class("java/util/concurrent/locks/AbstractOwnableSynchronizer");
-    if (ownable != nullptr && is_instance(lock, ownable)) owner = synchronizer_owner.get(lock);
-  }
-  return {thread.handle(subject.platform_thread),
-          thread.handle(lock),
-          thread.handle(owner),
-          static_cast<i32>(status),
-          subject.times_blocked,
-          subject.times_waited,
-          visible_frames(subject, depth < 0 ? SIZE_MAX : depth)};
-}
-
-Result<Handle<>> make_info(Thread& thread, const Snapshot& snapshot) {
+Result<Handle<>> make_info(Thread& thread, const ThreadSnapshot& snapshot) {
   constexpr i64 kNotTimed = -1;
   if (snapshot.java_thread.is_null()) return Handle<>();
   Handle<> trace = thread.handle(TRY(make_trace(thread, snapshot.frames)));
+  Handle<> synchronizers = thread.handle(TRY(make_object_array(thread, snapshot.synchronizers)));
+  Handle<> monitors = thread.handle(TRY(make_array(thread, known::object_class, snapshot.monitors, [](auto& each) { return Result<Handle<>>(each.object); })));
+  auto* depths = static_cast<IntArray*>(TRY(allocate_primitive_array(thread, Type::Int, static_cast<i32>(snapshot.monitors.size()))));
+  std::ranges::transform(snapshot.monitors, depths->elements().begin(), &ThreadSnapshot::Monitor::depth);
+  Handle<> kept_depths = thread.handle(depths);
   return construct(thread, TRY(info_class.get(thread)),
-                   "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ[Ljava/lang/StackTraceElement;)V",
-                   {snapshot.java_thread, snapshot.status, snapshot.lock, snapshot.lock_owner, snapshot.times_blocked,
-                    kNotTimed, snapshot.times_waited, kNotTimed, trace});
+                   "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ[Ljava/lang/StackTraceElement;[Ljava/lang/Object;[I[Ljava/lang/Object;)V",
+                   {snapshot.java_thread, static_cast<i32>(snapshot.status), snapshot.lock, snapshot.lock_owner, snapshot.times_blocked,
+                    kNotTimed, snapshot.times_waited, kNotTimed, trace, monitors, kept_depths, synchronizers});
 }
 
 /// A ThreadInfo[], with null for an id that no live thread has. No ids means all threads.
-Result<Object*> make_infos(Thread& thread, jlongArray ids, jint depth) {
+Result<Object*> make_infos(Thread& thread, jlongArray ids, jint depth, bool with_monitors = false, bool with_synchronizers = false) {
   AllClassesHeld held;
-  std::vector<Snapshot> snapshots;
+  std::vector<ThreadSnapshot> snapshots;
   {
     StopTheWorld world(thread);
-    auto add = [&](Thread* subject) {
-      snapshots.push_back(subject != nullptr ? take_snapshot(thread, world.threads(), *subject, depth) : Snapshot());
-    };
-    if (ids != nullptr) {
-      for (i64 id : ids_in(ids)) add(find_thread(world.threads(), id));
-    } else {
-      for (Thread* each : world.threads()) {
-        if (is_listed(each->platform_thread)) add(each);
-      }
-    }
+    std::vector<Thread*> subjects = ids == nullptr ? listed_threads(world) : std::vector<Thread*>();
+    for (i64 id : ids != nullptr ? ids_in(ids) : std::vector<i64>()) subjects.push_back(find_thread(world.threads(), id));
+    snapshots = take_snapshots(thread, world, subjects, depth < 0 ? SIZE_MAX : depth, with_synchronizers);
   }
-  return make_array(thread, TRY(info_class.get(thread)), snapshots,
-                    [&](const Snapshot& each) { return make_info(thread, each); });
+  return make_array(thread, TRY(info_class.get(thread)), snapshots, [&](ThreadSnapshot& each) {
+    if (!with_monitors) each.monitors.clear();
+    return make_info(thread, each);
+  });
 }
 
 jint get_infos(JNIEnv* env, jlongArray ids, jint depth, jobjectArray out) {
@@ -105,64 +66,71 @@ jint get_infos(JNIEnv* env, jlongArray ids, jint depth, jobjectArray out) {
   });
 }
 
-/// The library does not ask for the locks that threads hold, since the VM does not claim to know them.
-jobjectArray dump_infos(JNIEnv* env, jlongArray ids, jboolean /*monitors*/, jboolean /*synchronizers*/, jint depth) {
-  return in_vm(env, [&](Thread& thread) { return make_infos(thread, ids, depth); });
+jobjectArray dump_infos(JNIEnv* env, jlongArray ids, jboolean monitors, jboolean synchronizers, jint depth) {
+  return in_vm(env, [&](Thread& thread) { return make_infos(thread, ids, depth, monitors != 0, synchronizers != 0); });
 }
 
-bool waits_for_itself(Threads threads, Thread* start) {
-  Thread* waiter = start;
-  for (size_t steps = 0; steps < threads.size(); steps++) {
-    if (waiter == nullptr || waiter->awaited.is_null() || status_of(*waiter) != ThreadStatus::Blocked) return false;
-    waiter = monitor_owner(threads, *waiter);
-    if (waiter == start) return true;
-  }
-  return false;
-}
-
-jobjectArray find_monitor_deadlocks(JNIEnv* env) {
-  return in_vm(env, [](Thread& thread) -> Result<Object*> {
+jobjectArray find_stuck(JNIEnv* env, jboolean only_on_monitors) {
+  return in_vm(env, [&](Thread& thread) -> Result<Object*> {
     std::vector<Handle<>> stuck;
     {
       StopTheWorld world(thread);
-      for (Thread* each : world.threads()) {
-        if (is_listed(each->platform_thread) && waits_for_itself(world.threads(), each))
-          stuck.push_back(thread.handle(each->platform_thread));
-      }
+      std::vector<ThreadSnapshot> all = take_snapshots(thread, world, listed_threads(world), 0, false);
+      for (const auto& cycle : find_deadlocks(all, only_on_monitors == 0))
+        std::ranges::transform(cycle, std::back_inserter(stuck), &ThreadSnapshot::java_thread);
     }
     if (stuck.empty()) return nullptr;
     return make_object_array(thread, stuck, known::thread_class);
   });
 }
 
-/// The id 0 is the caller's.
-i64 cpu_time_of(Thread& thread, i64 id, bool with_kernel) {
-  if (id == 0) return os::cpu_time(thread.cpu_clock, with_kernel);
+/// What `measure(subject)` gives, or -1 if there is no such thread. The id 0 is the caller's.
+template <class Measure>
+i64 measure_one(Thread& thread, i64 id, Measure measure) {
+  if (id == 0) return measure(thread);
   ThreadList list(thread);
   Thread* subject = find_thread(list.threads(), id);
-  return subject != nullptr ? os::cpu_time(subject->cpu_clock, with_kernel) : -1;
+  return subject != nullptr ? measure(*subject) : -1;
 }
 
-jlong get_cpu_time(JNIEnv* env, jlong id, jboolean with_kernel) {
-  return in_vm(env, [&](Thread& thread) { return cpu_time_of(thread, id, with_kernel != 0); });
-}
-
-void get_cpu_times(JNIEnv* env, jlongArray ids, jlongArray times, jboolean with_kernel) {
+template <class Measure>
+void measure_each(JNIEnv* env, jlongArray ids, jlongArray out, Measure measure) {
   in_vm(env, [&](Thread& thread) {
-    std::vector<i64> spent = ids_in(ids);
-    for (i64& each : spent) each = cpu_time_of(thread, each, with_kernel != 0);
-    std::ranges::copy(spent, object_of<LongArray>(times)->elements().begin());
+    std::vector<i64> values = ids_in(ids);
+    for (i64& each : values) each = measure_one(thread, each, measure);
+    std::ranges::copy(values, object_of<LongArray>(out)->elements().begin());
   });
 }
+
+auto cpu_time(jboolean with_kernel) {
+  return [=](Thread& subject) { return os::cpu_time(subject.cpu_clock, with_kernel != 0); };
+}
+
+i64 allocated_bytes(const Thread& subject) { return static_cast<i64>(subject.allocated_bytes - std::min<u64>(subject.buffer.end - subject.buffer.top, subject.allocated_bytes)); }
 
 }  // namespace
 
 void add_thread_functions(ManagementTable& table) {
   table.GetThreadInfo.set(get_infos);
   table.DumpThreads.set(dump_infos);
-  table.FindCircularBlockedThreads.set(find_monitor_deadlocks);
-  table.GetThreadCpuTimeWithKind.set(get_cpu_time);
-  table.GetThreadCpuTimesWithKind.set(get_cpu_times);
+  table.FindDeadlocks.set(find_stuck);
+  table.FindCircularBlockedThreads.set(+[](JNIEnv* env) { return find_stuck(env, JNI_TRUE); });
+  table.GetThreadCpuTimeWithKind.set(+[](JNIEnv* env, jlong id, jboolean with_kernel) {
+    return in_vm(env, [&](Thread& thread) { return measure_one(thread, id, cpu_time(with_kernel)); });
+  });
+  table.GetThreadCpuTimesWithKind.set(+[](JNIEnv* env, jlongArray ids, jlongArray out, jboolean with_kernel) { measure_each(env, ids, out, cpu_time(with_kernel)); });
+  table.GetOneThreadAllocatedMemory.set(+[](JNIEnv* env, jlong id) {
+    return in_vm(env, [&](Thread& thread) { return measure_one(thread, id, allocated_bytes); });
+  });
+  table.GetThreadAllocatedMemory.set(+[](JNIEnv* env, jlongArray ids, jlongArray out) { measure_each(env, ids, out, allocated_bytes); });
+  table.GetTotalThreadAllocatedMemory.set(+[](JNIEnv* env) {
+    return in_vm(env, [](Thread& thread) {
+      ThreadList list(thread);
+      auto total = static_cast<i64>(thread_counts.bytes_of_ended);
+      for (const Thread* each : list.threads()) total += allocated_bytes(*each);
+      return total;
+    });
+  });
 }
 
 }  // namespace carafe::jdk

@@ -6,6 +6,7 @@
 
 #include "jdk-lib/support.h"
 #include "os/libraries.h"
+#include "jdk-lib/attach.h"
 
 namespace carafe::jdk {
 
@@ -81,6 +82,8 @@ jobject create_bytes(JNIEnv* env, jobject /*perf*/, jstring /*name*/, jint /*var
   return make_counter(env, bytes.data(), bytes.size(), most);
 }
 
+void free_copy(JNIEnv* env, jobject /*perf*/, jobject buffer) { delete[] static_cast<u8*>(env->GetDirectBufferAddress(buffer)); }
+
 jlong counter_now(JNIEnv* /*env*/, jobject /*perf*/) { return os::monotonic_time(); }
 jlong counter_frequency(JNIEnv* /*env*/, jobject /*perf*/) { return 1'000'000'000; }
 
@@ -89,7 +92,8 @@ jlong counter_frequency(JNIEnv* /*env*/, jobject /*perf*/) { return 1'000'000'00
 Builtins perf_builtins() {
   static const Builtin table[] = {{"createLong", create_long},
                                   {"createByteArray", create_bytes},
-                                  {"highResCounter", counter_now},
+                                  {"attach0", read_published}, {"detach", free_copy},
+      {"highResCounter", counter_now},
                                   {"highResFrequency", counter_frequency}};
   return table;
 }

@@ -8,6 +8,9 @@
 #include "os/signals.h"
 #include "runtime/java_threads.h"
 #include "runtime/safepoint.h"
+#include "jdk-lib/attach.h"
+#include "jdk-lib/thread_snapshots.h"
+#include "base/flags.h"
 
 namespace carafe::jdk {
 namespace {
@@ -38,29 +41,24 @@ void report_fault(const os::Fault& fault) {
   print_frames(stderr, *thread);
 }
 
-void dump_threads(Thread& thread) {
-  StopTheWorld world(thread);
-  std::puts("Full thread dump Carafe 64-Bit Server VM:");
-  for (Thread* other : world.threads()) print_frames(stdout, *other);
-  std::fflush(stdout);
-}
-
-Result<void> become_dispatcher(Thread& thread) {
+Result<void> join_system_group(Thread& thread, Name text) {
   HandleMark mark(thread);
   if (on_thread_start != nullptr) on_thread_start(thread);
-  Handle<> name = thread.handle(TRY(make_string(thread, "Signal Dispatcher")));
+  Handle<> name = thread.handle(TRY(make_string(thread, text)));
   return create_java_thread(thread, thread.handle(group_parent.get(main_thread_group())), name, true);
 }
 
 /// Most programs never get a signal, so this joins the VM only when the first comes.
 void dispatch_signals(void* /*unused*/) {
   os::set_thread_name("Signal Dispatcher");
+  publish_for_tools();
   int signal = os::wait_for_signal();
   Thread& thread = Thread::attach();
   while (true) {
     if (signal == os::dump_signal()) {
-      dump_threads(thread);
-    } else if (thread.platform_thread != nullptr || become_dispatcher(thread).ok()) {
+      if (!accept_tool()) std::fputs(thread_dump(thread, false).c_str(), stdout);
+      std::fflush(stdout);
+    } else if (thread.platform_thread != nullptr || join_system_group(thread, "Signal Dispatcher").ok()) {
       call_static(thread, "jdk/internal/misc/Signal", "dispatch", "(I)V", {signal}).leave_pending();
     }
     if (Object* exception = thread.take_exception()) {
@@ -72,6 +70,22 @@ void dispatch_signals(void* /*unused*/) {
 }
 
 }  // namespace
+
+void start_system_thread(const char* name, std::function<void(Thread&)> run) {
+  using Work = std::pair<const char*, std::function<void(Thread&)>>;
+  auto start = [](void* given) {
+    std::unique_ptr<Work> work(static_cast<Work*>(given));
+    os::set_thread_name(work->first);
+    Thread& thread = Thread::attach();
+    if (join_system_group(thread, work->first).ok()) {
+      work->second(thread);
+      end_java_thread(thread);
+    }
+    thread.detach();
+  };
+  if (!os::start_thread(start, new Work(name, std::move(run)), flags.thread_stack_kilobytes * KB + Thread::kStackReserve))
+    std::fprintf(stderr, "Carafe cannot start its thread %s\n", name);
+}
 
 void catch_signals() { os::take_over_signals(settings().reduce_signals, report_fault); }
 

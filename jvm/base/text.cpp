@@ -1,9 +1,12 @@
 #include "base/text.h"
+#include "base/words.h"
 
 #include <algorithm>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
+#include <cctype>
+#include <utility>
 
 namespace carafe {
 
@@ -15,6 +18,26 @@ std::string replace_all(Name text, char from, char to) {
   std::string result(text);
   std::replace(result.begin(), result.end(), from, to);
   return result;
+}
+
+std::optional<std::vector<std::string>> split_words(Name text) {
+  std::vector<std::string> words;
+  bool in_word = false;
+  char quote = 0;
+  for (char c : text) {
+    if (quote == 0 && std::isspace(static_cast<u8>(c)) != 0) {
+      in_word = false;
+      continue;
+    }
+    if (!std::exchange(in_word, true)) words.emplace_back();
+    if (quote == 0 ? c == '"' || c == '\'' : c == quote) {
+      quote = quote == 0 ? c : '\0';
+    } else {
+      words.back() += c;
+    }
+  }
+  if (quote != 0) return std::nullopt;
+  return words;
 }
 
 std::u16string decode_modified_utf8(Name text) {

@@ -13,6 +13,7 @@
 #include "os/memory.h"
 #include "os/platform.h"
 #include "runtime/observer.h"
+#include "base/words.h"
 
 namespace carafe {
 namespace {
@@ -74,27 +75,6 @@ std::optional<u64> parse_size(Name text) {
   return value;
 }
 
-/// Splits at white space outside quotes, as HotSpot does for its environment variables and option files.
-Result<std::vector<std::string>, std::string> split_words(Name text, Name source) {
-  std::vector<std::string> words;
-  bool in_word = false;
-  char quote = 0;
-  for (char c : text) {
-    if (quote == 0 && std::isspace(static_cast<u8>(c)) != 0) {
-      in_word = false;
-      continue;
-    }
-    if (!std::exchange(in_word, true)) words.emplace_back();
-    if (quote == 0 ? c == '"' || c == '\'' : c == quote) {
-      quote = quote == 0 ? c : '\0';
-    } else {
-      words.back() += c;
-    }
-  }
-  if (quote != 0) return Failure{concat("Unmatched quote in ", source)};
-  return words;
-}
-
 class Reader {
  public:
   Result<jdk::Settings, std::string> read(const JavaVMInitArgs& arguments) {
@@ -128,7 +108,9 @@ class Reader {
 
  private:
   Outcome add_words(Name text, Name source) {
-    for (const std::string& word : TRY(split_words(text, source))) TRY(add(word));
+    std::optional<std::vector<std::string>> words = split_words(text);
+    if (!words) return Failure{concat("Unmatched quote in ", source)};
+    for (const std::string& word : *words) TRY(add(word));
     return {};
   }
 

@@ -127,6 +127,7 @@ void end_java_thread(Thread& thread) {
     monitor_notify(thread, self.get(), true).leave_pending();
   }
   thread.platform_thread = thread.current_thread = nullptr;
+  thread_counts.bytes_of_ended += std::exchange(thread.allocated_bytes, 0);
   if (!thread.is_daemon) {
     user_threads--;
     os::wake_all(user_threads);

@@ -17,6 +17,7 @@ void wait_for_other_threads(Thread& thread);
 /// Of threads that have a java.lang.Thread.
 struct ThreadCounts {
   std::atomic<u32> started, live, daemons, peak;
+  std::atomic<u64> bytes_of_ended;  // that they allocated
 };
 inline ThreadCounts thread_counts;
 

@@ -42,6 +42,9 @@ class Observer {
 
 inline std::atomic<Observer*> observer;
 
+/// Called with the world stopped, before each collection and after it.
+inline std::atomic<void (*)(bool has_ended, bool is_full)> on_collection;
+
 /// Set once an agent is loaded, or from the start if the options announce one. From then on the program's classes are
 /// loaded only by their loaders and when it asks for them, and its code is compiled so that it can be taken back.
 inline std::atomic<bool> expects_agents;

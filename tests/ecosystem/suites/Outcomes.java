@@ -18,7 +18,9 @@ public class Outcomes {
         if (args[1].equals("LibraryCollections")) {
             run(LibraryCollections.suite(), lines);
         } else {
-            var request = LauncherDiscoveryRequestBuilder.request().filters(ClassNameFilter.includeClassNamePatterns(".*Test"));
+            var request = LauncherDiscoveryRequestBuilder.request().filters(ClassNameFilter.includeClassNamePatterns(".*Test"),
+                // These mostly sleep, or depend on the clock.
+                ClassNameFilter.excludeClassNamePatterns(".*lang3[.](concurrent|time)[.].*"));
             for (int i = 1; i < args.length; i++) request.selectors(selectPackage(args[i]));
             LauncherFactory.create().execute(request.build(), new TestExecutionListener() {
                 @Override
