@@ -8,6 +8,21 @@ add_custom_command(
   VERBATIM)
 add_custom_target(stage ALL DEPENDS "${CARAFE_DIST}/release")
 
+if(NOT CMAKE_CROSSCOMPILING)
+  set(CARAFE_HOST_JDK "${CARAFE_JDK}")
+endif()
+add_custom_command(
+  OUTPUT link_lists.done
+  COMMAND "${CMAKE_COMMAND}" "-DDIST=${CARAFE_DIST}" "-DHOST_JDK=${CARAFE_HOST_JDK}"
+          "-DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}/link_lists" -P "${CMAKE_CURRENT_SOURCE_DIR}/link_lists.cmake"
+  DEPENDS "${CARAFE_DIST}/release" link_lists.cmake PatchedTool.java
+  COMMENT "Listing the files that jlink copies"
+  VERBATIM)
+if(EXISTS "${CARAFE_HOST_JDK}/bin/javac")
+  add_custom_target(link_lists ALL DEPENDS link_lists.done)
+  add_dependencies(link_lists stage jvm java)
+endif()
+
 # A build for another system cannot run what it makes, so there only the per-user part of the cache serves.
 if(CMAKE_BUILD_TYPE MATCHES "^Rel" AND NOT CMAKE_CROSSCOMPILING AND EXISTS "${CARAFE_JDK}/bin/javac")
   add_custom_command(

@@ -22,9 +22,13 @@ Result<std::string> operate(Thread& thread, const std::vector<std::string>& word
   if (operation == "jcmd") return run_command(thread, first);
   if (operation == "properties") return run_command(thread, "VM.system_properties");
   if (operation == "agentProperties") return serialized_properties(thread, "serializeAgentPropertiesToByteArray");
-  if (operation == "threaddump") return run_command(thread, first.find('l') != Name::npos ? "Thread.print -l" : "Thread.print");
-  if (operation == "inspectheap") return run_command(thread, first == "-all" ? "GC.class_histogram -all" : "GC.class_histogram");
-  if (operation == "dumpheap") return run_command(thread, std::vector<std::string>{"GC.heap_dump", "filename=" + first, second == "-all" ? "-all" : "-all=false"});
+  if (operation == "threaddump")
+    return run_command(thread, first.find('l') != Name::npos ? "Thread.print -l" : "Thread.print");
+  if (operation == "inspectheap")
+    return run_command(thread, first == "-all" ? "GC.class_histogram -all" : "GC.class_histogram");
+  if (operation == "dumpheap")
+    return run_command(thread, std::vector<std::string>{"GC.heap_dump", "filename=" + first,
+                                                        second == "-all" ? "-all" : "-all=false"});
   if (operation == "setflag") return run_command(thread, std::vector<std::string>{"VM.set_flag", first, second});
   if (operation == "printflag") return flags_as_options(first);
   // Tools begin by asking for this, and fall back on version 1 if it is refused.
@@ -37,7 +41,8 @@ void serve(Thread& thread, const os::ToolRequest& request) {
   std::string reply = "0\n" + operate(thread, request.words).value_or("");
   if (Object* failure = thread.take_exception()) {
     Object* message = known::throwable_message.get(failure);
-    reply = concat("-1\n", failure->klass()->external_name(), ": ", message != nullptr ? string_to_utf8(message) : "", '\n');
+    reply = concat("-1\n", failure->klass()->external_name(), ": ", message != nullptr ? string_to_utf8(message) : "",
+                   '\n');
   }
   SafeScope safe(thread);
   os::answer(request, reply);
@@ -73,22 +78,25 @@ std::string vm_arguments() {
 }
 
 std::vector<u8> process_data() {
-  const std::pair<std::string, std::string> texts[] = {
-      {"sun.rt.javaCommand", setting("sun.java.command")},
-      {"sun.rt.jvmCapabilities", flags.disable_attach ? "00" : "10"},
-      {"java.rt.vmArgs", vm_arguments()},
-      {"java.rt.vmFlags", ""},
-      {"java.property.java.vm.version", "25"},
-      {"java.property.java.vm.name", "Carafe 64-Bit Server VM"}};
+  const std::pair<std::string, std::string> texts[] = {{"sun.rt.javaCommand", setting("sun.java.command")},
+                                                       {"sun.rt.jvmCapabilities", flags.disable_attach ? "00" : "10"},
+                                                       {"java.rt.vmArgs", vm_arguments()},
+                                                       {"java.rt.vmFlags", ""},
+                                                       {"java.property.java.vm.version", "25"},
+                                                       {"java.property.java.vm.name", "Carafe 64-Bit Server VM"}};
   std::vector<u8> data(sizeof(Prologue));
   for (const auto& [name, text] : texts) {
     u32 text_offset = sizeof(TextEntry) + name.size() + 1, size = text.size() + 1, start = data.size();
-    TextEntry entry = {.length = align_up(text_offset + size, 8), .name_offset = sizeof(TextEntry), .text_size = size, .text_offset = text_offset};
+    TextEntry entry = {.length = align_up(text_offset + size, 8),
+                       .name_offset = sizeof(TextEntry),
+                       .text_size = size,
+                       .text_offset = text_offset};
     data.resize(start + entry.length);
     std::ranges::copy(bytes_of(entry), &data[start]);
     std::ranges::copy(concat(name, '\0', text), &data[start + sizeof entry]);
   }
-  std::ranges::copy(bytes_of(Prologue{.used = static_cast<u32>(data.size()), .entry_count = std::size(texts)}), data.begin());
+  std::ranges::copy(bytes_of(Prologue{.used = static_cast<u32>(data.size()), .entry_count = std::size(texts)}),
+                    data.begin());
   data.resize(align_up(data.size(), 4 * KB));
   return data;
 }
@@ -99,7 +107,8 @@ bool accept_tool() {
   if (flags.disable_attach || !os::is_attach_wanted()) return false;
   if (std::optional<intptr_t> listener = os::listen_for_tools()) {
     start_system_thread("Attach Listener", [listener = *listener](Thread& thread) {
-      while (std::optional<os::ToolRequest> request = (SafeScope(thread), os::next_request(listener))) serve(thread, *request);
+      while (std::optional<os::ToolRequest> request = (SafeScope(thread), os::next_request(listener)))
+        serve(thread, *request);
     });
   }
   return true;
@@ -128,7 +137,8 @@ jobject read_published(JNIEnv* env, jobject /*perf*/, jint process) {
 }
 
 /// On Windows a tool calls this, on a thread that it has started in this process, and then opens its pipe.
-JVM_EXPORT jint JVM_EnqueueOperation(const char* operation, const char* first, const char* second, const char* third, const char* pipe) {
+JVM_EXPORT jint JVM_EnqueueOperation(const char* operation, const char* first, const char* second, const char* third,
+                                     const char* pipe) {
   constexpr jint kDisabled = 100;
   if (!os::kIsWindows || flags.disable_attach) return kDisabled;
   os::ToolRequest request = {{operation, first, second, third}, -1, pipe};
@@ -136,11 +146,14 @@ JVM_EXPORT jint JVM_EnqueueOperation(const char* operation, const char* first, c
   return 0;
 }
 
-JVM_EXPORT jboolean JVM_PrintWarningAtDynamicAgentLoad() { return std::ranges::count(settings().arguments, "-XX:+EnableDynamicAgentLoading") == 0; }
+JVM_EXPORT jboolean JVM_PrintWarningAtDynamicAgentLoad() {
+  return std::ranges::count(settings().arguments, "-XX:+EnableDynamicAgentLoading") == 0;
+}
 
 JVM_EXPORT jobject JVM_InitAgentProperties(JNIEnv* env, jobject properties) {
   return in_vm(env, [&](Thread& thread) -> Result<Handle<>> {
-    const std::pair<Name, std::string> all[] = {{"sun.java.command", setting("sun.java.command")}, {"sun.jvm.flags", ""}, {"sun.jvm.args", vm_arguments()}};
+    const std::pair<Name, std::string> all[] = {
+        {"sun.java.command", setting("sun.java.command")}, {"sun.jvm.flags", ""}, {"sun.jvm.args", vm_arguments()}};
     for (const auto& [name, value] : all) {
       Handle<> key = thread.handle(TRY(make_string(thread, name)));
       TRY(call_virtual(thread, "put", "(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;",

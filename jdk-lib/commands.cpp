@@ -4,13 +4,13 @@
 #include <map>
 
 #include "base/flags.h"
+#include "base/words.h"
 #include "jdk-lib/management.h"
 #include "jdk-lib/support.h"
 #include "jdk-lib/thread_snapshots.h"
 #include "os/system.h"
 #include "runtime/strings.h"
 #include "serviceability/heap_dump.h"
-#include "base/words.h"
 
 namespace carafe::jdk {
 namespace {
@@ -33,7 +33,8 @@ Text text_of_bytes(Result<Value> array) {
 
 Text property(Thread& thread, Name name) {
   Object* value = TRY(call_static(thread, "java/lang/System", "getProperty", "(Ljava/lang/String;)Ljava/lang/String;",
-                                  {thread.handle(TRY(make_string(thread, name)))})).object();
+                                  {thread.handle(TRY(make_string(thread, name)))}))
+                      .object();
   return value != nullptr ? string_to_utf8(value) : "";
 }
 
@@ -51,8 +52,10 @@ Text call_management_agent(Thread& thread, Name method, Name descriptor = "()V",
 
 Text start_management_agent(Thread& thread, const Given& given) {
   std::string properties;
-  for (const std::string& word : given.words) properties += concat(properties.empty() ? "" : ",", "com.sun.management.", word);
-  return call_management_agent(thread, "startRemoteManagementAgent", "(Ljava/lang/String;)V", {thread.handle(TRY(make_platform_string(thread, properties)))});
+  for (const std::string& word : given.words)
+    properties += concat(properties.empty() ? "" : ",", "com.sun.management.", word);
+  return call_management_agent(thread, "startRemoteManagementAgent", "(Ljava/lang/String;)V",
+                               {thread.handle(TRY(make_platform_string(thread, properties)))});
 }
 
 std::string joined(const std::vector<std::string>& words) {
@@ -75,7 +78,8 @@ Text version(Thread& thread, const Given& /*given*/) {
 std::string report_of_dump(Thread& thread, const std::string& path) {
   Result<u64, std::string> size = tools::dump_heap(thread, path);
   return concat("Dumping heap to ", path, " ...\n",
-                size.ok() ? concat("Heap dump file created [", std::move(size).value(), " bytes]\n") : concat("Unable to create ", path, ": ", size.error(), '\n'));
+                size.ok() ? concat("Heap dump file created [", std::move(size).value(), " bytes]\n")
+                          : concat("Unable to create ", path, ": ", size.error(), '\n'));
 }
 
 Text dump_heap(Thread& thread, const Given& given) {
@@ -91,8 +95,9 @@ Text class_histogram(Thread& thread, const Given& given) {
 
 Text dump_threads_to_file(Thread& thread, const Given& given) {
   bool is_json = given.has("-format") && given.options.at("-format") == "json";
-  return text_of_bytes(call_static(thread, "jdk/internal/vm/ThreadDumper", is_json ? "dumpThreadsToJson" : "dumpThreads", "(Ljava/lang/String;Z)[B",
-                                   {thread.handle(TRY(make_platform_string(thread, given.word(0)))), given.has("-overwrite")}));
+  return text_of_bytes(call_static(
+      thread, "jdk/internal/vm/ThreadDumper", is_json ? "dumpThreadsToJson" : "dumpThreads", "(Ljava/lang/String;Z)[B",
+      {thread.handle(TRY(make_platform_string(thread, given.word(0)))), given.has("-overwrite")}));
 }
 
 Text set_flag(Thread& thread, const Given& given) {
@@ -114,10 +119,12 @@ struct Command {
 
 const Command kCommands[] = {
     {"GC.class_histogram", "Count the objects of each class.", class_histogram, "-all -parallel "},
-    {"GC.heap_dump", "Write the heap to a file, in the HPROF format.", dump_heap, "-all -overwrite -parallel ", 1, "FILE", false},
+    {"GC.heap_dump", "Write the heap to a file, in the HPROF format.", dump_heap, "-all -overwrite -parallel ", 1,
+     "FILE", false},
     {"GC.heap_info", "Print the size of the heap.",
      [](Thread&, const Given&) -> Text {
-       return concat("heap total reserved ", heap::max_bytes() / KB, "K, committed ", heap::committed_bytes() / KB, "K, used ", heap::used_bytes() / KB, "K\n");
+       return concat("heap total reserved ", heap::max_bytes() / KB, "K, committed ", heap::committed_bytes() / KB,
+                     "K, used ", heap::used_bytes() / KB, "K\n");
      }},
     {"GC.run", "Collect all garbage.",
      [](Thread& thread, const Given&) -> Text {
@@ -127,39 +134,52 @@ const Command kCommands[] = {
     {"JVMTI.agent_load", "Load an agent's library or jar.",
      [](Thread& thread, const Given& given) {
        if (!given.word(0).ends_with(".jar")) return load_agent(thread, {given.word(0), true, given.word(1)});
-       return load_agent(thread, {"instrument", false, given.words.size() > 1 ? concat(given.word(0), '=', given.word(1)) : given.word(0)});
+       return load_agent(thread, {"instrument", false,
+                                  given.words.size() > 1 ? concat(given.word(0), '=', given.word(1)) : given.word(0)});
      },
      "", 1, "PATH [OPTIONS]", false},
-    {"ManagementAgent.start", "Start the agent for remote management.", start_management_agent, "", 0, "[NAME=VALUE...]", false},
+    {"ManagementAgent.start", "Start the agent for remote management.", start_management_agent, "", 0,
+     "[NAME=VALUE...]", false},
     {"ManagementAgent.start_local", "Start the agent for local management.",
-     [](Thread& thread, const Given&) { return call_management_agent(thread, "startLocalManagementAgent"); }, "", 0, "", false},
+     [](Thread& thread, const Given&) { return call_management_agent(thread, "startLocalManagementAgent"); }, "", 0, "",
+     false},
     {"ManagementAgent.status", "Print the state of the management agent.",
-     [](Thread& thread, const Given&) { return call_management_agent(thread, "getManagementAgentStatus", "()Ljava/lang/String;"); }, "", 0, "", false},
+     [](Thread& thread, const Given&) {
+       return call_management_agent(thread, "getManagementAgentStatus", "()Ljava/lang/String;");
+     },
+     "", 0, "", false},
     {"ManagementAgent.stop", "Stop the agent for remote management.",
-     [](Thread& thread, const Given&) { return call_management_agent(thread, "stopRemoteManagementAgent"); }, "", 0, "", false},
-    {"Thread.dump_to_file", "Write all threads, virtual ones too, to a file.", dump_threads_to_file, "-format -overwrite ", 1, "FILE", false},
+     [](Thread& thread, const Given&) { return call_management_agent(thread, "stopRemoteManagementAgent"); }, "", 0, "",
+     false},
+    {"Thread.dump_to_file", "Write all threads, virtual ones too, to a file.", dump_threads_to_file,
+     "-format -overwrite ", 1, "FILE", false},
     {"Thread.print", "Print the platform threads, with their stacks and locks.",
      [](Thread& thread, const Given& given) -> Text { return thread_dump(thread, given.has("-l")); }, "-l -e "},
     {"VM.command_line", "Print the options and arguments.", command_line},
     {"VM.flags", "Print the flags that differ from their defaults.",
-     [](Thread&, const Given& given) -> Text { return given.has("-all") ? table_of_flags() : flags_as_options({}); }, "-all "},
+     [](Thread&, const Given& given) -> Text { return given.has("-all") ? table_of_flags() : flags_as_options({}); },
+     "-all "},
     {"VM.set_flag", "Change a flag that can be changed.", set_flag, "", 2, "NAME VALUE"},
     {"VM.system_properties", "Print the system properties.",
      [](Thread& thread, const Given&) { return serialized_properties(thread, "serializePropertiesToByteArray"); }},
     {"VM.uptime", "Print how long the VM has run.",
-     [](Thread&, const Given&) -> Text { return concat(uptime_millis() / 1000, '.', concat(1000 + uptime_millis() % 1000).substr(1), " s\n"); }},
+     [](Thread&, const Given&) -> Text {
+       return concat(uptime_millis() / 1000, '.', concat(1000 + uptime_millis() % 1000).substr(1), " s\n");
+     }},
     {"VM.version", "Print the version.", version},
     {"help", "List the commands, or describe one.", help, "-all ", 0, "[COMMAND]"},
 };
 
 Result<const Command*> find_command(Thread& thread, Name name) {
   const Command* found = std::ranges::find(kCommands, name, &Command::name);
-  if (found == std::end(kCommands)) return raise(thread, errors::kIllegalArgumentException, concat("Unknown diagnostic command ", name));
+  if (found == std::end(kCommands))
+    return raise(thread, errors::kIllegalArgumentException, concat("Unknown diagnostic command ", name));
   return found;
 }
 
 std::string syntax_of(const Command& command) {
-  return concat("Syntax: ", command.name, ' ', command.options.empty() ? "" : concat("[ ", command.options, "] "), command.words);
+  return concat("Syntax: ", command.name, ' ', command.options.empty() ? "" : concat("[ ", command.options, "] "),
+                command.words);
 }
 
 Text help(Thread& thread, const Given& given) {
@@ -174,7 +194,8 @@ Text help(Thread& thread, const Given& given) {
 
 Result<std::vector<std::string>> words_of(Thread& thread, Name line) {
   std::optional<std::vector<std::string>> words = split_words(line);
-  if (!words || words->empty()) return raise(thread, errors::kIllegalArgumentException, words ? "No command" : "Unmatched quote in the command");
+  if (!words || words->empty())
+    return raise(thread, errors::kIllegalArgumentException, words ? "No command" : "Unmatched quote in the command");
   return std::move(*words);
 }
 
@@ -200,7 +221,8 @@ Text run_command(Thread& thread, std::vector<std::string> words) {
     } else if (concat(' ', command.options).find(concat(' ', option, ' ')) != Name::npos) {
       given.options[option] = word.substr(std::min(option.size() + 1, word.size()));
     } else {
-      return raise(thread, errors::kIllegalArgumentException, concat("Unknown argument '", option, "' in diagnostic command. ", syntax_of(command)));
+      return raise(thread, errors::kIllegalArgumentException,
+                   concat("Unknown argument '", option, "' in diagnostic command. ", syntax_of(command)));
     }
   }
   if (given.words.size() < command.least_words || (command.words.empty() && !given.words.empty()))
@@ -208,7 +230,9 @@ Text run_command(Thread& thread, std::vector<std::string> words) {
   return command.run(thread, given);
 }
 
-Text serialized_properties(Thread& thread, Name method) { return text_of_bytes(call_static(thread, "jdk/internal/vm/VMSupport", method, "()[B")); }
+Text serialized_properties(Thread& thread, Name method) {
+  return text_of_bytes(call_static(thread, "jdk/internal/vm/VMSupport", method, "()[B"));
+}
 
 Text load_agent(Thread& thread, const tools::Agent& agent) {
   if (agent.library == "instrument") TRY(load_module(thread, "java.instrument"));
@@ -220,7 +244,8 @@ Text load_agent(Thread& thread, const tools::Agent& agent) {
 void dump_heap_once(Thread& thread) {
   static std::atomic<bool> has_dumped = false;
   if (!flags.dump_on_out_of_memory || has_dumped.exchange(true)) return;
-  std::string name = concat("java_pid", os::process_id(), ".hprof"), path = flags.heap_dump_path != nullptr ? flags.heap_dump_path : "";
+  std::string name = concat("java_pid", os::process_id(), ".hprof"),
+              path = flags.heap_dump_path != nullptr ? flags.heap_dump_path : "";
   if (size_t at = path.find("%p"); at != Name::npos) path.replace(at, 2, concat(os::process_id()));
   path = path.empty() ? name : os::is_folder(path) ? concat(path, '/', name) : path;
   std::fputs(report_of_dump(thread, path).c_str(), stdout);
@@ -240,7 +265,9 @@ void add_command_functions(ManagementTable& table) {
       for (HeapRef name : object_of<ObjectArray>(names)->elements()) {
         const Command& command = *TRY(find_command(thread, string_to_utf8(name.get())));
         // The bean passes arguments on only to a command that has some.
-        *records++ = {command.name, command.description, "Low", {}, command.options.empty() && command.words.empty() ? 0 : 1, JNI_TRUE};
+        *records++ = {
+            command.name, command.description, "Low", {}, command.options.empty() && command.words.empty() ? 0 : 1,
+            JNI_TRUE};
       }
       return {};
     });

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "base/text.h"
 #include "runtime/thread.h"
 #include "serviceability/agents.h"
 

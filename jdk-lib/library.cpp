@@ -3,11 +3,14 @@
 
 #include <algorithm>
 
+#include "base/flags.h"
 #include "cpu/x86_64/continuation_stubs.h"
 #include "cpu/x86_64/math_functions.h"
 #include "jdk-lib/boot_path.h"
 #include "jdk-lib/builtin_loaders.h"
 #include "jdk-lib/call_sites/call_sites.h"
+#include "jdk-lib/commands.h"
+#include "jdk-lib/management.h"
 #include "jdk-lib/old_verifier.h"
 #include "jdk-lib/reflection.h"
 #include "jdk-lib/signals.h"
@@ -19,9 +22,6 @@
 #include "os/memory.h"
 #include "runtime/initialization.h"
 #include "runtime/java_threads.h"
-#include "jdk-lib/commands.h"
-#include "jdk-lib/management.h"
-#include "base/flags.h"
 
 namespace carafe::jdk {
 namespace {

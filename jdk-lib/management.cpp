@@ -1,8 +1,8 @@
 // The table itself, its numbered attributes, and the VM's flags.
 #include "jdk-lib/management.h"
 
-#include <variant>
 #include <algorithm>
+#include <variant>
 
 #include "base/flags.h"
 #include "os/memory.h"
@@ -53,9 +53,11 @@ std::vector<Flag> all_flags() {
 #define X(type, name, option, initial, meaning) {#option, now.name, flags.name == defaults.name},
   std::vector<Flag> all = {CARAFE_FLAGS(X){"ObjectAlignmentInBytes", u64{kObjectAlignment}, true}};
 #undef X
-  for (Name name : {"UseCompressedOops", "UseCompressedClassPointers", "UseCompactObjectHeaders", "CompactStrings", "TieredCompilation", "UseContainerSupport"})
+  for (Name name : {"UseCompressedOops", "UseCompressedClassPointers", "UseCompactObjectHeaders", "CompactStrings",
+                    "TieredCompilation", "UseContainerSupport"})
     all.push_back({name, true, true});
-  for (Name name : {"UseSerialGC", "UseParallelGC", "UseG1GC", "UseZGC", "UseShenandoahGC", "UseJVMCICompiler", "FlightRecorder"})
+  for (Name name :
+       {"UseSerialGC", "UseParallelGC", "UseG1GC", "UseZGC", "UseShenandoahGC", "UseJVMCICompiler", "FlightRecorder"})
     all.push_back({name, false, true});
   return all;
 }
@@ -172,7 +174,14 @@ jboolean set_switch(JNIEnv* /*env*/, jint which, jboolean is_on) {
 jint get_version(JNIEnv* /*env*/) { return kVersion; }
 
 jint get_support(JNIEnv* /*env*/, u32* features) {
-  enum Feature : u32 { kOwnCpuTime = 1 << 3, kOthersCpuTime = 1 << 4, kMonitors = 1 << 5, kSynchronizers = 1 << 6, kAllocation = 1 << 7, kCommands = 1 << 8 };
+  enum Feature : u32 {
+    kOwnCpuTime = 1 << 3,
+    kOthersCpuTime = 1 << 4,
+    kMonitors = 1 << 5,
+    kSynchronizers = 1 << 6,
+    kAllocation = 1 << 7,
+    kCommands = 1 << 8
+  };
   *features = kOwnCpuTime | kOthersCpuTime | kMonitors | kSynchronizers | kAllocation | kCommands;
   return 0;
 }
@@ -222,7 +231,8 @@ std::string table_of_flags() {
   for (const Flag& flag : all) {
     auto padded = [](std::string text, size_t width) { return text.append(width - std::min(width, text.size()), ' '); };
     constexpr Name kTypes[] = {"     bool ", "   size_t ", "    ccstr "};
-    table += concat(kTypes[flag.value.index()], padded(std::string(flag.name), 40), " = ", padded(text_of(flag), 40), " {product} ", flag.is_default ? "{default}\n" : "{command line}\n");
+    table += concat(kTypes[flag.value.index()], padded(std::string(flag.name), 40), " = ", padded(text_of(flag), 40),
+                    " {product} ", flag.is_default ? "{default}\n" : "{command line}\n");
   }
   return table;
 }
@@ -232,13 +242,15 @@ std::string flags_as_options(Name name) {
   for (const Flag& flag : all_flags()) {
     if (name.empty() ? flag.is_default && flag.name != "MaxHeapSize" : flag.name != name) continue;
     const bool* is_on = std::get_if<bool>(&flag.value);
-    text += concat(text.empty() ? "-XX:" : " -XX:", is_on != nullptr ? concat(*is_on ? '+' : '-', flag.name) : concat(flag.name, '=', text_of(flag)));
+    text += concat(text.empty() ? "-XX:" : " -XX:",
+                   is_on != nullptr ? concat(*is_on ? '+' : '-', flag.name) : concat(flag.name, '=', text_of(flag)));
   }
   return text.empty() ? concat("no such flag '", name, "'\n") : text + '\n';
 }
 
 Result<void> change_flag(Thread& thread, Name name, const std::string& value) {
-  if (!is_writable(name)) return raise(thread, errors::kIllegalArgumentException, concat("The flag ", name, " cannot be changed"));
+  if (!is_writable(name))
+    return raise(thread, errors::kIllegalArgumentException, concat("The flag ", name, " cannot be changed"));
   if (name == "HeapDumpPath") {
     flags.heap_dump_path = (new std::string(value))->c_str();
   } else if (bool is_on = value == "true" || value == "1"; is_on || value == "false" || value == "0") {

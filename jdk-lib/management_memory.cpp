@@ -3,11 +3,11 @@
 #include <array>
 
 #include "jdk-lib/management.h"
-#include "model/low_memory.h"
-#include "runtime/safepoint.h"
 #include "jdk-lib/signals.h"
-#include "runtime/observer.h"
+#include "model/low_memory.h"
 #include "os/system.h"
+#include "runtime/observer.h"
+#include "runtime/safepoint.h"
 
 namespace carafe::jdk {
 namespace {
@@ -190,20 +190,28 @@ void get_last_collection(JNIEnv* env, jobject /*collector*/, CollectionRecord* r
 Result<void> notify(Thread& thread, Collected collected) {
   HandleMark mark(thread);
   Handle<> collector = Handle<>::at(heap_pool.manager);
-  Handle<> builder = thread.handle(TRY(call_virtual(thread, "getGcInfoBuilder", "()Lcom/sun/management/internal/GcInfoBuilder;", {collector})).object());
+  Handle<> builder = thread.handle(
+      TRY(call_virtual(thread, "getGcInfoBuilder", "()Lcom/sun/management/internal/GcInfoBuilder;", {collector}))
+          .object());
   Handle<ObjectArray> usages[2];
   for (int i : {0, 1}) {
-    usages[i] = thread.handle(TRY(allocate_object_array(thread, TRY(load_boot_class(thread, "java/lang/management/MemoryUsage")), std::size(pools))));
+    usages[i] = thread.handle(TRY(allocate_object_array(
+        thread, TRY(load_boot_class(thread, "java/lang/management/MemoryUsage")), std::size(pools))));
     TRY(fill_usages(thread, usages[i], collected.usage[i]));
   }
-  Handle<> attributes = thread.handle(TRY(make_object_array(thread, {thread.handle(TRY(box(thread, Type::Int, Value(static_cast<i32>(os::processor_count())))))})));
-  Handle<> info = TRY(construct(thread, TRY(load_boot_class(thread, "com/sun/management/GcInfo")),
-                                "(JJJ[Ljava/lang/management/MemoryUsage;[Ljava/lang/management/MemoryUsage;[Ljava/lang/Object;Lcom/sun/management/internal/GcInfoBuilder;)V",
-                                {collected.number, collected.start, collected.end, usages[0], usages[1], attributes, builder}));
+  Handle<> attributes = thread.handle(TRY(make_object_array(
+      thread, {thread.handle(TRY(box(thread, Type::Int, Value(static_cast<i32>(os::processor_count())))))})));
+  Handle<> info =
+      TRY(construct(thread, TRY(load_boot_class(thread, "com/sun/management/GcInfo")),
+                    "(Lcom/sun/management/internal/GcInfoBuilder;JJJ[Ljava/lang/management/MemoryUsage;"
+                    "[Ljava/lang/management/MemoryUsage;[Ljava/lang/Object;)V",
+                    {builder, collected.number, collected.start, collected.end, usages[0], usages[1], attributes}));
   std::vector<Handle<>> texts;
-  for (Name text : {heap_pool.manager_name, Name(collected.is_full ? "end of major GC" : "end of minor GC"), Name(collected.is_full ? "Full Collection" : "Allocation Failure")})
+  for (Name text : {heap_pool.manager_name, Name(collected.is_full ? "end of major GC" : "end of minor GC"),
+                    Name(collected.is_full ? "Full Collection" : "Allocation Failure")})
     texts.push_back(thread.handle(TRY(make_string(thread, text))));
-  TRY(call_virtual(thread, "createGCNotification", "(JLjava/lang/String;Ljava/lang/String;Ljava/lang/String;Lcom/sun/management/GcInfo;)V",
+  TRY(call_virtual(thread, "createGCNotification",
+                   "(JLjava/lang/String;Ljava/lang/String;Ljava/lang/String;Lcom/sun/management/GcInfo;)V",
                    {collector, os::wall_time() / 1'000'000, texts[0], texts[1], texts[2], info}));
   return {};
 }
@@ -219,7 +227,8 @@ void set_notifying(JNIEnv* /*env*/, jobject /*collector*/, jboolean is_on) {
         os::wait_on(collections_seen, told);
       }
       // Listeners that are slow miss some.
-      if (notifies && collections_seen - told < collections.size()) notify(thread, collections[told % collections.size()]).leave_pending();
+      if (notifies && collections_seen - told < collections.size())
+        notify(thread, collections[told % collections.size()]).leave_pending();
       thread.take_exception();
     }
   });

@@ -3,10 +3,10 @@
 
 #include "jdk-lib/management.h"
 #include "jdk-lib/stack_traces.h"
+#include "jdk-lib/thread_snapshots.h"
 #include "runtime/java_threads.h"
 #include "runtime/monitors.h"
 #include "runtime/safepoint.h"
-#include "jdk-lib/thread_snapshots.h"
 
 namespace carafe::jdk {
 namespace {
@@ -32,24 +32,30 @@ Result<Handle<>> make_info(Thread& thread, const ThreadSnapshot& snapshot) {
   if (snapshot.java_thread.is_null()) return Handle<>();
   Handle<> trace = thread.handle(TRY(make_trace(thread, snapshot.frames)));
   Handle<> synchronizers = thread.handle(TRY(make_object_array(thread, snapshot.synchronizers)));
-  Handle<> monitors = thread.handle(TRY(make_array(thread, known::object_class, snapshot.monitors, [](auto& each) { return Result<Handle<>>(each.object); })));
-  auto* depths = static_cast<IntArray*>(TRY(allocate_primitive_array(thread, Type::Int, static_cast<i32>(snapshot.monitors.size()))));
+  Handle<> monitors = thread.handle(TRY(make_array(thread, known::object_class, snapshot.monitors,
+                                                   [](auto& each) { return Result<Handle<>>(each.object); })));
+  auto* depths = static_cast<IntArray*>(
+      TRY(allocate_primitive_array(thread, Type::Int, static_cast<i32>(snapshot.monitors.size()))));
   std::ranges::transform(snapshot.monitors, depths->elements().begin(), &ThreadSnapshot::Monitor::depth);
   Handle<> kept_depths = thread.handle(depths);
   return construct(thread, TRY(info_class.get(thread)),
-                   "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ[Ljava/lang/StackTraceElement;[Ljava/lang/Object;[I[Ljava/lang/Object;)V",
-                   {snapshot.java_thread, static_cast<i32>(snapshot.status), snapshot.lock, snapshot.lock_owner, snapshot.times_blocked,
-                    kNotTimed, snapshot.times_waited, kNotTimed, trace, monitors, kept_depths, synchronizers});
+                   "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ[Ljava/lang/StackTraceElement;[Ljava/"
+                   "lang/Object;[I[Ljava/lang/Object;)V",
+                   {snapshot.java_thread, static_cast<i32>(snapshot.status), snapshot.lock, snapshot.lock_owner,
+                    snapshot.times_blocked, kNotTimed, snapshot.times_waited, kNotTimed, trace, monitors, kept_depths,
+                    synchronizers});
 }
 
 /// A ThreadInfo[], with null for an id that no live thread has. No ids means all threads.
-Result<Object*> make_infos(Thread& thread, jlongArray ids, jint depth, bool with_monitors = false, bool with_synchronizers = false) {
+Result<Object*> make_infos(Thread& thread, jlongArray ids, jint depth, bool with_monitors = false,
+                           bool with_synchronizers = false) {
   AllClassesHeld held;
   std::vector<ThreadSnapshot> snapshots;
   {
     StopTheWorld world(thread);
     std::vector<Thread*> subjects = ids == nullptr ? listed_threads(world) : std::vector<Thread*>();
-    for (i64 id : ids != nullptr ? ids_in(ids) : std::vector<i64>()) subjects.push_back(find_thread(world.threads(), id));
+    for (i64 id : ids != nullptr ? ids_in(ids) : std::vector<i64>())
+      subjects.push_back(find_thread(world.threads(), id));
     snapshots = take_snapshots(thread, world, subjects, depth < 0 ? SIZE_MAX : depth, with_synchronizers);
   }
   return make_array(thread, TRY(info_class.get(thread)), snapshots, [&](ThreadSnapshot& each) {
@@ -106,7 +112,10 @@ auto cpu_time(jboolean with_kernel) {
   return [=](Thread& subject) { return os::cpu_time(subject.cpu_clock, with_kernel != 0); };
 }
 
-i64 allocated_bytes(const Thread& subject) { return static_cast<i64>(subject.allocated_bytes - std::min<u64>(subject.buffer.end - subject.buffer.top, subject.allocated_bytes)); }
+i64 allocated_bytes(const Thread& subject) {
+  return static_cast<i64>(subject.allocated_bytes -
+                          std::min<u64>(subject.buffer.end - subject.buffer.top, subject.allocated_bytes));
+}
 
 }  // namespace
 
@@ -118,11 +127,14 @@ void add_thread_functions(ManagementTable& table) {
   table.GetThreadCpuTimeWithKind.set(+[](JNIEnv* env, jlong id, jboolean with_kernel) {
     return in_vm(env, [&](Thread& thread) { return measure_one(thread, id, cpu_time(with_kernel)); });
   });
-  table.GetThreadCpuTimesWithKind.set(+[](JNIEnv* env, jlongArray ids, jlongArray out, jboolean with_kernel) { measure_each(env, ids, out, cpu_time(with_kernel)); });
+  table.GetThreadCpuTimesWithKind.set(+[](JNIEnv* env, jlongArray ids, jlongArray out, jboolean with_kernel) {
+    measure_each(env, ids, out, cpu_time(with_kernel));
+  });
   table.GetOneThreadAllocatedMemory.set(+[](JNIEnv* env, jlong id) {
     return in_vm(env, [&](Thread& thread) { return measure_one(thread, id, allocated_bytes); });
   });
-  table.GetThreadAllocatedMemory.set(+[](JNIEnv* env, jlongArray ids, jlongArray out) { measure_each(env, ids, out, allocated_bytes); });
+  table.GetThreadAllocatedMemory.set(
+      +[](JNIEnv* env, jlongArray ids, jlongArray out) { measure_each(env, ids, out, allocated_bytes); });
   table.GetTotalThreadAllocatedMemory.set(+[](JNIEnv* env) {
     return in_vm(env, [](Thread& thread) {
       ThreadList list(thread);

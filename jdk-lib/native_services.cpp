@@ -4,9 +4,9 @@
 #include <cstdio>
 #include <mutex>
 
+#include "jdk-lib/attach.h"
 #include "jdk-lib/support.h"
 #include "os/libraries.h"
-#include "jdk-lib/attach.h"
 
 namespace carafe::jdk {
 
@@ -82,7 +82,9 @@ jobject create_bytes(JNIEnv* env, jobject /*perf*/, jstring /*name*/, jint /*var
   return make_counter(env, bytes.data(), bytes.size(), most);
 }
 
-void free_copy(JNIEnv* env, jobject /*perf*/, jobject buffer) { delete[] static_cast<u8*>(env->GetDirectBufferAddress(buffer)); }
+void free_copy(JNIEnv* env, jobject /*perf*/, jobject buffer) {
+  delete[] static_cast<u8*>(env->GetDirectBufferAddress(buffer));
+}
 
 jlong counter_now(JNIEnv* /*env*/, jobject /*perf*/) { return os::monotonic_time(); }
 jlong counter_frequency(JNIEnv* /*env*/, jobject /*perf*/) { return 1'000'000'000; }
@@ -90,11 +92,9 @@ jlong counter_frequency(JNIEnv* /*env*/, jobject /*perf*/) { return 1'000'000'00
 }  // namespace
 
 Builtins perf_builtins() {
-  static const Builtin table[] = {{"createLong", create_long},
-                                  {"createByteArray", create_bytes},
-                                  {"attach0", read_published}, {"detach", free_copy},
-      {"highResCounter", counter_now},
-                                  {"highResFrequency", counter_frequency}};
+  static const Builtin table[] = {{"createLong", create_long},     {"createByteArray", create_bytes},
+                                  {"attach0", read_published},     {"detach", free_copy},
+                                  {"highResCounter", counter_now}, {"highResFrequency", counter_frequency}};
   return table;
 }
 

@@ -3,14 +3,14 @@
 
 #include <cstdio>
 
+#include "base/flags.h"
+#include "jdk-lib/attach.h"
 #include "jdk-lib/stack_traces.h"
 #include "jdk-lib/support.h"
+#include "jdk-lib/thread_snapshots.h"
 #include "os/signals.h"
 #include "runtime/java_threads.h"
 #include "runtime/safepoint.h"
-#include "jdk-lib/attach.h"
-#include "jdk-lib/thread_snapshots.h"
-#include "base/flags.h"
 
 namespace carafe::jdk {
 namespace {
@@ -83,7 +83,8 @@ void start_system_thread(const char* name, std::function<void(Thread&)> run) {
     }
     thread.detach();
   };
-  if (!os::start_thread(start, new Work(name, std::move(run)), flags.thread_stack_kilobytes * KB + Thread::kStackReserve))
+  if (!os::start_thread(start, new Work(name, std::move(run)),
+                        flags.thread_stack_kilobytes * KB + Thread::kStackReserve))
     std::fprintf(stderr, "Carafe cannot start its thread %s\n", name);
 }
 

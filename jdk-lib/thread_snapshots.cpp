@@ -40,7 +40,8 @@ std::vector<Object*> lockable_in(Frame frame, const Method& method) {
   if (method.monitor_slots != 0) frame.code()->visit_references(frame, objects);
   if (frame.code() == code_space::at_return_address(hooks.entries.interpreted + 1)) {
     objects.all.clear();
-    for (int i = 0; i < method.monitor_slots && frame.at<i64>(interpreter::kStackTopOffset) != interpreter::kEntering; i++)
+    for (int i = 0; i < method.monitor_slots && frame.at<i64>(interpreter::kStackTopOffset) != interpreter::kEntering;
+         i++)
       objects.visit_nullable(&frame.at<Object*>(interpreter::monitor_offset(method, i)));
   } else if (method.is(kSynchronized) && method.is(kStatic)) {
     objects.all = {method.holder->mirror()};
@@ -58,7 +59,8 @@ void add_frames(Thread& thread, const Thread& subject, size_t most, ThreadSnapsh
       if (is_left_out(activation) || depth == snapshot.frames.size()) continue;
       for (Object* object : lockable_in(frame, *activation.method)) {
         if (!holds_monitor(subject, object)) continue;
-        std::erase_if(snapshot.monitors, [&](const ThreadSnapshot::Monitor& inner) { return inner.object.get() == object; });
+        std::erase_if(snapshot.monitors,
+                      [&](const ThreadSnapshot::Monitor& inner) { return inner.object.get() == object; });
         snapshot.monitors.push_back({thread.handle(object), static_cast<i32>(depth)});
       }
       depth++;
@@ -69,10 +71,12 @@ void add_frames(Thread& thread, const Thread& subject, size_t most, ThreadSnapsh
 ThreadSnapshot take_snapshot(Thread& thread, const StopTheWorld& world, const Thread& subject, size_t most_frames) {
   ThreadSnapshot snapshot;
   snapshot.java_thread = thread.handle(subject.platform_thread);
-  snapshot.status = static_cast<ThreadStatus>(known::thread_holder_status.get(known::thread_holder.get(subject.platform_thread)));
+  snapshot.status =
+      static_cast<ThreadStatus>(known::thread_holder_status.get(known::thread_holder.get(subject.platform_thread)));
   snapshot.times_blocked = subject.times_blocked;
   snapshot.times_waited = subject.times_waited;
-  snapshot.lock = thread.handle(snapshot.is_parked() ? park_blocker.get(subject.platform_thread) : subject.awaited.get());
+  snapshot.lock =
+      thread.handle(snapshot.is_parked() ? park_blocker.get(subject.platform_thread) : subject.awaited.get());
   if (snapshot.is_parked()) snapshot.lock_owner = thread.handle(owner_of_synchronizer(snapshot.lock.get()));
   for (Thread* each : world.threads()) {
     if (each != &subject && !subject.awaited.is_null() && holds_monitor(*each, subject.awaited.get()))
@@ -82,13 +86,16 @@ ThreadSnapshot take_snapshot(Thread& thread, const StopTheWorld& world, const Th
   return snapshot;
 }
 
-std::string name_of(Handle<> java_thread) { return concat('"', string_to_utf8(known::thread_name.get(java_thread.get())), '"'); }
+std::string name_of(Handle<> java_thread) {
+  return concat('"', string_to_utf8(known::thread_name.get(java_thread.get())), '"');
+}
 
 std::string describe_lock(Handle<> lock) {
   char address[24];
   std::snprintf(address, sizeof address, "<0x%016llx>", static_cast<unsigned long long>(address_of(lock.get())));
   bool is_mirror = lock->klass() == known::mirror_class;
-  return concat(address, " (a ", lock->klass()->external_name(), is_mirror ? " for " + class_of_mirror(lock.get())->external_name() : "", ')');
+  return concat(address, " (a ", lock->klass()->external_name(),
+                is_mirror ? " for " + class_of_mirror(lock.get())->external_name() : "", ')');
 }
 
 Name describe_status(ThreadStatus status) {
@@ -104,7 +111,9 @@ Name describe_status(ThreadStatus status) {
 }
 
 std::string describe_stack(const ThreadSnapshot& snapshot) {
-  Name wish = snapshot.is_parked() ? "parking to wait for  " : snapshot.status == ThreadStatus::Blocked ? "waiting to lock " : "waiting on ";
+  Name wish = snapshot.is_parked()                       ? "parking to wait for  "
+              : snapshot.status == ThreadStatus::Blocked ? "waiting to lock "
+                                                         : "waiting on ";
   std::string text;
   for (i32 depth = 0; depth < std::ssize(snapshot.frames); depth++) {
     text += concat("\tat ", describe_frame(snapshot.frames[depth]), '\n');
@@ -118,7 +127,7 @@ std::string describe_stack(const ThreadSnapshot& snapshot) {
 
 /// A virtual thread's, which may be on a carrier or off it. Empty if it has ended.
 ThreadSnapshot snapshot_of_virtual(Thread& thread, const StopTheWorld& world, Object* java_thread) {
-  static LibraryField<> continuation("cont");
+  KnownField<Object*> continuation{offset_of_field(java_thread->klass(), "cont")};
   ThreadSnapshot snapshot;
   auto carrier = std::ranges::find(world.threads(), java_thread, &Thread::current_thread);
   if (carrier != world.threads().end()) {
@@ -149,7 +158,8 @@ std::vector<Thread*> listed_threads(const StopTheWorld& world) {
 std::vector<ThreadSnapshot> take_snapshots(Thread& thread, const StopTheWorld& world, std::span<Thread* const> subjects,
                                            size_t most_frames, bool with_synchronizers) {
   std::vector<ThreadSnapshot> snapshots;
-  for (Thread* subject : subjects) snapshots.push_back(subject != nullptr ? take_snapshot(thread, world, *subject, most_frames) : ThreadSnapshot());
+  for (Thread* subject : subjects)
+    snapshots.push_back(subject != nullptr ? take_snapshot(thread, world, *subject, most_frames) : ThreadSnapshot());
   if (!with_synchronizers) return snapshots;
   std::vector<Object*> owned;
   tools::for_each_object(world, [&](Object* object) {
@@ -157,16 +167,19 @@ std::vector<ThreadSnapshot> take_snapshots(Thread& thread, const StopTheWorld& w
   });
   for (ThreadSnapshot& snapshot : snapshots) {
     for (Object* object : owned) {
-      if (owner_of_synchronizer(object) == snapshot.java_thread.get()) snapshot.synchronizers.push_back(thread.handle(object));
+      if (owner_of_synchronizer(object) == snapshot.java_thread.get())
+        snapshot.synchronizers.push_back(thread.handle(object));
     }
   }
   return snapshots;
 }
 
-std::vector<std::vector<const ThreadSnapshot*>> find_deadlocks(const std::vector<ThreadSnapshot>& all, bool with_synchronizers) {
+std::vector<std::vector<const ThreadSnapshot*>> find_deadlocks(const std::vector<ThreadSnapshot>& all,
+                                                               bool with_synchronizers) {
   auto holder_for = [&](const ThreadSnapshot& waiter) -> const ThreadSnapshot* {
     if (waiter.status != ThreadStatus::Blocked && !(with_synchronizers && waiter.is_parked())) return nullptr;
-    auto found = std::ranges::find(all, waiter.lock_owner.get(), [](const ThreadSnapshot& each) { return each.java_thread.get(); });
+    auto found = std::ranges::find(all, waiter.lock_owner.get(),
+                                   [](const ThreadSnapshot& each) { return each.java_thread.get(); });
     return found != all.end() ? &*found : nullptr;
   };
   std::vector<std::vector<const ThreadSnapshot*>> cycles;
@@ -174,7 +187,8 @@ std::vector<std::vector<const ThreadSnapshot*>> find_deadlocks(const std::vector
     // A cycle is found from its earliest member.
     std::vector<const ThreadSnapshot*> chain = {&first};
     const ThreadSnapshot* next = holder_for(first);
-    for (; next != nullptr && next > &first && chain.size() <= all.size(); next = holder_for(*next)) chain.push_back(next);
+    for (; next != nullptr && next > &first && chain.size() <= all.size(); next = holder_for(*next))
+      chain.push_back(next);
     if (next == &first) cycles.push_back(std::move(chain));
   }
   return cycles;
@@ -187,13 +201,17 @@ std::string thread_dump(Thread& thread, bool with_synchronizers) {
   std::string text = "Full thread dump Carafe 64-Bit Server VM:\n\n";
   for (const ThreadSnapshot& each : all) {
     Thread& subject = *carafe::thread_of(each.java_thread.get());
-    text += concat(name_of(each.java_thread), " #", id_of_thread(each.java_thread.get()), subject.is_daemon ? " daemon" : "", " prio=",
-                   known::thread_holder_priority.get(known::thread_holder.get(each.java_thread.get())), " cpu=",
-                   os::cpu_time(subject.cpu_clock, true) / 1'000'000, "ms\n   java.lang.Thread.State: ", describe_status(each.status), '\n');
-    if (subject.current_thread != subject.platform_thread) text += concat("   Mounted virtual thread #", id_of_thread(subject.current_thread), '\n');
+    text += concat(name_of(each.java_thread), " #", id_of_thread(each.java_thread.get()),
+                   subject.is_daemon ? " daemon" : "",
+                   " prio=", known::thread_holder_priority.get(known::thread_holder.get(each.java_thread.get())),
+                   " cpu=", os::cpu_time(subject.cpu_clock, true) / 1'000'000,
+                   "ms\n   java.lang.Thread.State: ", describe_status(each.status), '\n');
+    if (subject.current_thread != subject.platform_thread)
+      text += concat("   Mounted virtual thread #", id_of_thread(subject.current_thread), '\n');
     text += describe_stack(each) + '\n';
     if (!with_synchronizers) continue;
-    text += each.synchronizers.empty() ? "   Locked ownable synchronizers:\n\t- None\n" : "   Locked ownable synchronizers:\n";
+    text += each.synchronizers.empty() ? "   Locked ownable synchronizers:\n\t- None\n"
+                                       : "   Locked ownable synchronizers:\n";
     for (Handle<> synchronizer : each.synchronizers) text += concat("\t- ", describe_lock(synchronizer), '\n');
     text += '\n';
   }
@@ -201,31 +219,40 @@ std::string thread_dump(Thread& thread, bool with_synchronizers) {
   for (const auto& cycle : cycles) {
     text += "Found one Java-level deadlock:\n=============================\n";
     for (const ThreadSnapshot* each : cycle) {
-      text += concat(name_of(each->java_thread), ":\n  waiting to lock ", describe_lock(each->lock), ",\n  which is held by ", name_of(each->lock_owner), "\n\n");
+      text += concat(name_of(each->java_thread), ":\n  waiting to lock ", describe_lock(each->lock),
+                     ",\n  which is held by ", name_of(each->lock_owner), "\n\n");
     }
   }
-  return cycles.empty() ? text : concat(text, "Found ", cycles.size(), cycles.size() == 1 ? " deadlock.\n" : " deadlocks.\n");
+  return cycles.empty() ? text
+                        : concat(text, "Found ", cycles.size(), cycles.size() == 1 ? " deadlock.\n" : " deadlocks.\n");
 }
 
 /// For jdk.internal.vm.ThreadDumper.
 JVM_EXPORT jobject JVM_CreateThreadSnapshot(JNIEnv* env, jobject java_thread) {
   return in_vm(env, [&](Thread& thread) -> Result<Handle<>> {
-    static LibraryClass snapshot_class("jdk/internal/vm/ThreadSnapshot"), lock_class("jdk/internal/vm/ThreadSnapshot$ThreadLock");
+    static LibraryClass snapshot_class("jdk/internal/vm/ThreadSnapshot"),
+        lock_class("jdk/internal/vm/ThreadSnapshot$ThreadLock");
     AllClassesHeld held;
     bool is_virtual = known::thread_holder.get(object_of(java_thread)) == nullptr;
     ThreadSnapshot snapshot;
     {
       StopTheWorld world(thread);
       Thread* subject = carafe::thread_of(object_of(java_thread));
-      snapshot = is_virtual ? snapshot_of_virtual(thread, world, object_of(java_thread)) : take_snapshots(thread, world, {&subject, 1}, SIZE_MAX, false)[0];
+      snapshot = is_virtual ? snapshot_of_virtual(thread, world, object_of(java_thread))
+                            : take_snapshots(thread, world, {&subject, 1}, SIZE_MAX, false)[0];
     }
     if (snapshot.java_thread.is_null()) return Handle<>();
     Handle<> result = TRY(snapshot_class.allocate(thread));
-    LibraryField<i32>("blockerTypeOrdinal").set(result, snapshot.is_parked() ? 0 : snapshot.status == ThreadStatus::Blocked ? 1 : 2);
+    LibraryField<i32>("blockerTypeOrdinal")
+        .set(result, snapshot.is_parked()                       ? 0
+                     : snapshot.status == ThreadStatus::Blocked ? 1
+                                                                : 2);
     if (is_virtual) {
       // In the order of Thread.State.
-      constexpr ThreadStatus kStatuses[] = {ThreadStatus::New, ThreadStatus::Runnable, ThreadStatus::Blocked, ThreadStatus::Parked, ThreadStatus::TimedParked, ThreadStatus::Terminated};
-      snapshot.status = kStatuses[LibraryField<i32>("ordinal").get(TRY(call_virtual(thread, "getState", "()Ljava/lang/Thread$State;", {snapshot.java_thread})).object())];
+      constexpr ThreadStatus kStatuses[] = {ThreadStatus::New,    ThreadStatus::Runnable,    ThreadStatus::Blocked,
+                                            ThreadStatus::Parked, ThreadStatus::TimedParked, ThreadStatus::Terminated};
+      snapshot.status = kStatuses[LibraryField<i32>("ordinal").get(
+          TRY(call_virtual(thread, "getState", "()Ljava/lang/Thread$State;", {snapshot.java_thread})).object())];
       LibraryField<>("carrierThread").set(result, LibraryField<>("carrierThread").get(snapshot.java_thread.get()));
     }
     LibraryField<>("name").set(result, known::thread_name.get(snapshot.java_thread.get()));

@@ -34,7 +34,8 @@ std::vector<Thread*> listed_threads(const StopTheWorld& world);
 i64 id_of_thread(Object* java_thread);
 
 /// The cycles of threads that each want a lock which the next holds.
-std::vector<std::vector<const ThreadSnapshot*>> find_deadlocks(const std::vector<ThreadSnapshot>& all, bool with_synchronizers);
+std::vector<std::vector<const ThreadSnapshot*>> find_deadlocks(const std::vector<ThreadSnapshot>& all,
+                                                               bool with_synchronizers);
 
 /// As `jstack` prints it.
 std::string thread_dump(Thread& thread, bool with_synchronizers);

@@ -8,12 +8,12 @@
 #include <optional>
 
 #include "base/flags.h"
+#include "base/words.h"
 #include "boot/foreign_flags.h"
 #include "boot/log_settings.h"
 #include "os/memory.h"
 #include "os/platform.h"
 #include "runtime/observer.h"
-#include "base/words.h"
 
 namespace carafe {
 namespace {

@@ -16,9 +16,12 @@ Object* try_allocate(Thread& thread, Class* klass, size_t bytes) {
   if (bytes <= thread.buffer.end - memory && !flags.stress_gc) [[likely]] {
     thread.buffer.top += bytes;
   } else {
+    size_t left = thread.buffer.end - memory;
     memory = heap::allocate(thread.buffer, bytes);
+    if (memory != 0) thread.allocated_bytes -= left;
     if (memory == 0) memory = allocate_by_collecting(thread, bytes);
     if (memory == 0) return nullptr;
+    thread.allocated_bytes += bytes + (thread.buffer.end - thread.buffer.top);
   }
   auto* object = pointer_at<Object>(memory);
   object->set_class(klass);
@@ -80,7 +83,11 @@ Result<Array*> allocate_multi_array(Thread& thread, Class* array_class, std::spa
 Object* allocate_without_collecting(Thread& thread, size_t bytes) {
   heap::AllocationBuffer& buffer = thread.buffer;
   bool fits = bytes <= buffer.end - buffer.top;
-  return pointer_at<Object>(fits ? std::exchange(buffer.top, buffer.top + bytes) : heap::allocate(buffer, bytes, true));
+  if (fits) return pointer_at<Object>(std::exchange(buffer.top, buffer.top + bytes));
+  size_t left = buffer.end - buffer.top;
+  Address memory = heap::allocate(buffer, bytes, true);
+  thread.allocated_bytes += bytes + (buffer.end - buffer.top) - left;
+  return pointer_at<Object>(memory);
 }
 
 Result<Object*> clone_object(Thread& thread, Handle<> original) {

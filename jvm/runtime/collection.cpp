@@ -3,6 +3,7 @@
 #include "runtime/allocation.h"
 #include "runtime/frames.h"
 #include "runtime/monitors.h"
+#include "runtime/observer.h"
 #include "runtime/safepoint.h"
 #include "runtime/unloading.h"
 
@@ -20,9 +21,15 @@ class StoppedWorld final : public heap::World {
   explicit StoppedWorld(Thread& thread) : stop_(thread) {}
 
   void collect(heap::Collection kind) {
-    for (Thread* thread : stop_.threads()) thread->buffer = {};
+    for (Thread* thread : stop_.threads()) {
+      thread->allocated_bytes -= thread->buffer.end - thread->buffer.top;
+      thread->buffer = {};
+    }
     deflate_monitors();
+    auto* note = on_collection.load();
+    if (note != nullptr) note(false, kind != heap::Collection::Young);
     heap::collect(kind, *this);
+    if (note != nullptr) note(true, kind != heap::Collection::Young);
     if (heap::pending_references() != nullptr) {
       reference_signal++;
       os::wake_all(reference_signal);

@@ -127,7 +127,8 @@ void end_java_thread(Thread& thread) {
     monitor_notify(thread, self.get(), true).leave_pending();
   }
   thread.platform_thread = thread.current_thread = nullptr;
-  thread_counts.bytes_of_ended += std::exchange(thread.allocated_bytes, 0);
+  size_t unused = thread.buffer.end - thread.buffer.top;
+  thread_counts.bytes_of_ended += std::exchange(thread.allocated_bytes, unused) - unused;
   if (!thread.is_daemon) {
     user_threads--;
     os::wake_all(user_threads);

@@ -34,11 +34,13 @@ class Visitor final : public RootVisitor {
 };
 
 void visit_own_roots(Thread& thread, RootVisitor& visitor) {
-  for (Object** slot : {&thread.pending_exception, &thread.current_thread, &thread.scoped_value_cache}) visitor.visit_nullable(slot);
+  for (Object** slot : {&thread.pending_exception, &thread.current_thread, &thread.scoped_value_cache})
+    visitor.visit_nullable(slot);
   thread.handles.visit(visitor);
 }
 
-/// The format is that of OpenJDK's `jmap`: "JAVA PROFILE 1.0.2". An object's id is its address, and a class's its mirror's.
+/// The format is that of OpenJDK's `jmap`: "JAVA PROFILE 1.0.2". An object's id is its address, and a class's its
+/// mirror's.
 class Dump {
  public:
   explicit Dump(std::FILE* file) : file_(file) {}
@@ -57,17 +59,18 @@ class Dump {
     });
     for (Class* klass : classes) name_class(*klass);
     write_trace(kNoTrace, 0, {});
-    for (u32 serial = 1; Thread* thread : world.threads()) write_stack(*thread, serial++);
+    for (u32 serial = 1; Thread * thread : world.threads()) write_stack(*thread, serial++);
 
     for (Class* klass : classes) write_class(*klass);
-    for (u32 serial = 1; Thread* thread : world.threads()) write_roots(*thread, serial++);
+    for (u32 serial = 1; Thread * thread : world.threads()) write_roots(*thread, serial++);
     Visitor globals([&](Object* object) { begin(kUnknownRoot, object); });
     strong_roots().visit(globals, false);
     ClassGroup::for_each([&](ClassGroup& group) {
       if (group.is_permanent) group.roots.visit(globals, false);
     });
     for_each_object(world, [&](Object* object) {
-      if (!is_class(object)) object->klass()->is_array() ? write_array(static_cast<Array*>(object)) : write_instance(object);
+      if (!is_class(object))
+        object->klass()->is_array() ? write_array(static_cast<Array*>(object)) : write_instance(object);
     });
     end_record(kSegment);
     end_record(kEnd);
@@ -75,10 +78,20 @@ class Dump {
 
  private:
   enum Record : u8 { kText = 1, kLoadedClass, kFrame = 4, kTrace, kSegment = 0x1C, kEnd = 0x2C };
-  enum Part : u8 { kFrameRoot = 3, kThreadRoot = 8, kClass = 0x20, kInstance, kObjectArray, kPrimitiveArray, kUnknownRoot = 0xFF };
+  enum Part : u8 {
+    kFrameRoot = 3,
+    kThreadRoot = 8,
+    kClass = 0x20,
+    kInstance,
+    kObjectArray,
+    kPrimitiveArray,
+    kUnknownRoot = 0xFF
+  };
   static constexpr u32 kNoTrace = 1;
 
-  static bool is_class(Object* object) { return object->klass() == known::mirror_class && !class_of_mirror(object)->is_primitive(); }
+  static bool is_class(Object* object) {
+    return object->klass() == known::mirror_class && !class_of_mirror(object)->is_primitive();
+  }
   /// The primitives have the same codes as in the VM.
   static u8 code_of(Type type) { return type == Type::Reference ? 2 : static_cast<u8>(type); }
   static int size_in_dump(Type type) { return type == Type::Reference ? 8 : size_of(type); }
@@ -87,9 +100,13 @@ class Dump {
     while (count-- > 0) body_.push_back(static_cast<char>(value >> 8 * count));
   }
   template <class T>
-  void put(u64 value) { put_bytes(value, sizeof(T)); }
+  void put(u64 value) {
+    put_bytes(value, sizeof(T));
+  }
   void put(const Object* object) { put<u64>(address_of(object)); }
-  void put_value(Object* object, size_t offset, Type type) { put_bytes(load_value(object, offset, type).bits, size_in_dump(type)); }
+  void put_value(Object* object, size_t offset, Type type) {
+    put_bytes(load_value(object, offset, type).bits, size_in_dump(type));
+  }
 
   void write_header(Record record, size_t length) {
     std::string body = std::exchange(body_, {});
@@ -147,7 +164,9 @@ class Dump {
       Method& method = *frame->method;
       const ClassFile& file = method.holder->file;
       u16 source = file.index().source_file;
-      for (u64 id : {frames.emplace_back(++frame_count_), id_of(method.name()), id_of(method.descriptor()), id_of(source != 0 ? file.utf8(source) : "")}) put<u64>(id);
+      for (u64 id : {frames.emplace_back(++frame_count_), id_of(method.name()), id_of(method.descriptor()),
+                     id_of(source != 0 ? file.utf8(source) : "")})
+        put<u64>(id);
       put<u32>(serials_[method.holder->identity()]);
       put<u32>(method.is(kNative) ? kNativeLine : file.line_number(*method.info, frame->bci));
       end_record(kFrame);
@@ -185,7 +204,9 @@ class Dump {
     put<u32>(kNoTrace);
     Object* none = nullptr;
     Object* super = klass.super != nullptr ? klass.super->mirror() : none;
-    for (Object* each : {super, klass.loader->object(), none, known::mirror_protection_domain.get(klass.mirror()), none, none}) put(each);
+    for (Object* each :
+         {super, klass.loader->object(), none, known::mirror_protection_domain.get(klass.mirror()), none, none})
+      put(each);
     put<u32>(instance_bytes(&klass));
     put<u16>(0);
     for (bool statics : {true, false}) {
@@ -214,7 +235,8 @@ class Dump {
   /// A record holds less than 4 GB, so an array that would take more is cut short.
   void write_array(Array* array) {
     Type type = array->klass()->type;
-    size_t length = std::min<size_t>(array->length(), (4 * GB - 16 * MB) / size_in_dump(type)), bytes = length * size_in_dump(type);
+    size_t length = std::min<size_t>(array->length(), (4 * GB - 16 * MB) / size_in_dump(type)),
+           bytes = length * size_in_dump(type);
     begin(type == Type::Reference ? kObjectArray : kPrimitiveArray, array);
     put<u32>(kNoTrace);
     put<u32>(length);
@@ -251,7 +273,8 @@ void for_each_object(const StopTheWorld& world, const std::function<void(Object*
   for (Thread* thread : world.threads()) {
     reach(thread->platform_thread);
     visit_own_roots(*thread, roots);
-    for (Frame frame(thread->last_frame); !frame.is_end(); frame = frame.caller()) frame.code()->visit_references(frame, roots);
+    for (Frame frame(thread->last_frame); !frame.is_end(); frame = frame.caller())
+      frame.code()->visit_references(frame, roots);
   }
   strong_roots().visit(roots, false);
   ClassGroup::for_each([&](ClassGroup& group) { group.roots.visit(roots, false); });
@@ -285,7 +308,8 @@ std::string class_histogram(Thread& thread) {
   for (int rank = 1; const Row& row : rows) {
     std::snprintf(numbers, sizeof numbers, "%4d: %13llu  %13llu  ", rank++, row.instances, row.bytes);
     const Module& module = *row.klass->module();
-    text += concat(numbers, row.klass->external_name(), module.is_named() ? concat(" (", module.name, '@', module.version, ')') : "", '\n');
+    text += concat(numbers, row.klass->external_name(),
+                   module.is_named() ? concat(" (", module.name, '@', module.version, ')') : "", '\n');
     total = {nullptr, total.instances + row.instances, total.bytes + row.bytes};
   }
   std::snprintf(numbers, sizeof numbers, "Total %13llu  %13llu\n", total.instances, total.bytes);

@@ -38,7 +38,7 @@ constexpr Tool kTools[] = {
     {"jfr", "jdk.jfr/jdk.jfr.internal.tool.Main"},
     {"jimage", "jdk.jlink/jdk.tools.jimage.Main"},
     {"jinfo", "jdk.jcmd/sun.tools.jinfo.JInfo"},
-    {"jlink", "jdk.jlink/jdk.tools.jlink.internal.Main", kAllModules},
+    {"jlink", "jdk.jlink/jdk.tools.jlink.internal.Main"},
     {"jmap", "jdk.jcmd/sun.tools.jmap.JMap"},
     {"jmod", "jdk.jlink/jdk.tools.jmod.Main"},
     {"jnativescan", "jdk.jdeps/com.sun.tools.jnativescan.Main", "", true},
@@ -67,7 +67,7 @@ void expand_class_paths(Words& arguments) {
   }
 }
 
-/// By default jshell runs snippets in a second VM, through the debugger's agent, and this VM loads no agents.
+/// By default jshell runs snippets in a second VM, through the debugger's agent, which this VM cannot serve.
 void run_snippets_locally(Words& arguments) {
   // jshell takes any unambiguous start of an option's name, after one hyphen or two.
   auto chooses = [](const std::string& word) { return word.starts_with("--exe") || word.starts_with("-exe"); };
@@ -98,7 +98,13 @@ std::optional<Words> tool_command(const std::string& name, const std::string& ho
   }
   if (tool->expands_class_path) expand_class_paths(own);
   if (name == "jshell") run_snippets_locally(own);
-  command.insert(command.end(), {"-m", tool->main});
+  if (name == "jlink" || name == "jpackage") {  // See jdk-lib/link_lists.cmake.
+    command.insert(command.end(), {kAllModules, "--patch-module=jdk.jlink=" + home + "/lib/jlink",
+                                   "--add-opens=java.base/jdk.internal.module=jdk.jlink", "-m",
+                                   "jdk.jlink/jdk.tools.jlink.internal.PatchedTool", name});
+  } else {
+    command.insert(command.end(), {"-m", tool->main});
+  }
   command.insert(command.end(), own.begin(), own.end());
   return command;
 }

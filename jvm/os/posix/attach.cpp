@@ -10,6 +10,7 @@
 
 #include <cerrno>
 #include <cstdlib>
+#include <utility>
 
 #include "base/text.h"
 #include "os/stored_files.h"
@@ -44,7 +45,8 @@ std::optional<std::vector<std::string>> read_words(int connection) {
 bool is_attach_wanted() {
   for (const char* folder : {".", temporary_folder()}) {
     struct stat status {};
-    if (stat(concat(folder, "/.attach_pid", process_id()).c_str(), &status) == 0 && is_permitted(status.st_uid)) return true;
+    if (stat(concat(folder, "/.attach_pid", process_id()).c_str(), &status) == 0 && is_permitted(status.st_uid))
+      return true;
   }
   return false;
 }
@@ -60,8 +62,9 @@ std::optional<intptr_t> listen_for_tools() {
   draft.copy(address.sun_path, sizeof address.sun_path - 1);
   unlink(draft.c_str());
   int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  if (bind(listener, reinterpret_cast<sockaddr*>(&address), sizeof address) == 0 && chmod(draft.c_str(), S_IRUSR | S_IWUSR) == 0 &&
-      chown(draft.c_str(), geteuid(), getegid()) == 0 && listen(listener, SOMAXCONN) == 0 && rename(draft.c_str(), socket_path().c_str()) == 0)
+  if (bind(listener, reinterpret_cast<sockaddr*>(&address), sizeof address) == 0 &&
+      chmod(draft.c_str(), S_IRUSR | S_IWUSR) == 0 && chown(draft.c_str(), geteuid(), getegid()) == 0 &&
+      listen(listener, SOMAXCONN) == 0 && rename(draft.c_str(), socket_path().c_str()) == 0)
     return listener;
   close(listener);
   unlink(draft.c_str());
@@ -100,12 +103,15 @@ void publish_process_data(std::span<const u8> data) {
   std::string folder = concat(temporary_folder(), '/', kDataFolder, user->pw_name);
   mkdir(folder.c_str(), S_IRWXU);
   struct stat status {};
-  if (lstat(folder.c_str(), &status) != 0 || !S_ISDIR(status.st_mode) || status.st_uid != geteuid() || !is_trustworthy_folder(folder)) return;
+  if (lstat(folder.c_str(), &status) != 0 || !S_ISDIR(status.st_mode) || status.st_uid != geteuid() ||
+      !is_trustworthy_folder(folder))
+    return;
   // A process keeps its file locked, which also protects one in a container that shares the folder.
   std::string own = concat(process_id());
   for (const std::string& name : names_in(folder)) {
     bool is_left_over = name.find_first_not_of("0123456789") == Name::npos && (name == own || !is_running(name));
-    if (is_left_over && File::open(concat(folder, '/', name), File::Mode::Update)) remove_file(concat(folder, '/', name));
+    if (is_left_over && File::open(concat(folder, '/', name), File::Mode::Update))
+      remove_file(concat(folder, '/', name));
   }
   static const auto& path = *new std::string(concat(folder, '/', own));
   std::FILE* file = create_private_file(path);
@@ -117,7 +123,8 @@ void publish_process_data(std::span<const u8> data) {
 }
 
 std::optional<std::vector<u8>> read_process_data(i64 process) {
-  for (const std::string& name : is_running(concat(process)) ? names_in(temporary_folder()) : std::vector<std::string>()) {
+  for (const std::string& name :
+       is_running(concat(process)) ? names_in(temporary_folder()) : std::vector<std::string>()) {
     if (!name.starts_with(kDataFolder)) continue;
     std::optional<File> file = File::open(concat(temporary_folder(), '/', name, '/', process), File::Mode::Read);
     std::vector<u8> data(file && file->status().size <= 16 * MB ? file->status().size : 0);

@@ -28,7 +28,8 @@ std::optional<std::vector<u8>> read_process_data(i64 /*process*/) { return {}; }
 
 /// It has the rights that its folder hands down.
 std::FILE* create_private_file(const std::string& path) {
-  int file = _wopen(widen(path).c_str(), _O_WRONLY | _O_CREAT | _O_EXCL | _O_BINARY | _O_NOINHERIT, _S_IREAD | _S_IWRITE);
+  int file =
+      _wopen(widen(path).c_str(), _O_WRONLY | _O_CREAT | _O_EXCL | _O_BINARY | _O_NOINHERIT, _S_IREAD | _S_IWRITE);
   return file >= 0 ? _fdopen(file, "wb") : nullptr;
 }
 

@@ -8,6 +8,9 @@ import java.util.stream.Collectors;
 
 /** Prints the native methods of java.base that its libraries neither export nor register, and that the VM does not name. */
 public class Natives {
+    /** The library calls these only if the VM asks it to, or says that memory can be written back. */
+    static final String NEVER_CALLED = "copyOutBootstrapArguments|getUncompressedObject|writeback.*";
+
     static String mangle(String name) { return name.replace("_", "_1").replace("$", "_00024").replace('/', '_'); }
 
     public static void main(String[] args) throws Exception {
@@ -24,7 +27,7 @@ public class Natives {
                 // Those with a variable number of arguments are linked by the library itself.
                 if (!method.flags().has(AccessFlag.NATIVE) || method.flags().has(AccessFlag.VARARGS) || exported.contains(prefix + mangle(name))) continue;
                 if (vm.contains(name + "\0")) served++;
-                else System.out.println(prefix + name);
+                else if (!name.matches(NEVER_CALLED)) System.out.println(prefix + name);
             }
         }
         System.out.println("over 90 are the VM's: " + (served > 90));

@@ -28,7 +28,7 @@ public class Client {
             }
             var commands = new ObjectName("com.sun.management:type=DiagnosticCommand");
             server.invoke(commands, "gcRun", null, null);
-            GcInfo info = collected.get().getGcInfo();
+            GcInfo info = collected.get(30, java.util.concurrent.TimeUnit.SECONDS).getGcInfo();
             System.out.println("collected: " + (info.getId() > 0 && info.getMemoryUsageAfterGc().values().stream().anyMatch(usage -> usage.getUsed() > 0)));
             System.out.println(server.invoke(commands, "threadPrint", new Object[] {new String[] {"-l"}}, new String[] {String[].class.getName()})
                 .toString().contains("Locked ownable synchronizers"));
