@@ -51,7 +51,18 @@ Result<Class*> load_from_image(Thread& thread, Module& module, Name name) {
   std::optional<FoundClass> found = find_in_image(module.name, name);
   Root domain = found ? TRY(domain_of(thread, module)) : nullptr;
   if (domain == nullptr) return nullptr;
-  return define_found_class(thread, *module.loader, name, *found, Handle<>::at(domain));
+  bool is_first = module.loader == platform && !module.loader->find_package(package_of(name))->has_classes;
+  if (is_first) {
+    if (thread.avoids_java) return nullptr;
+    TRY(call_method(thread,
+                    known::class_loader_class->find_method(
+                        "getNamedPackage", "(Ljava/lang/String;Ljava/lang/Module;)Ljava/lang/NamedPackage;"),
+                    {thread.handle(module.loader->object()),
+                     thread.handle(TRY(intern(thread, dotted(package_of(name))))), Handle<>::at(module.object)}));
+  }
+  Class* klass = TRY(define_found_class(thread, *module.loader, name, *found, Handle<>::at(domain)));
+  if (is_first) cache::follow_plan(application);
+  return klass;
 }
 
 }  // namespace

@@ -53,6 +53,11 @@ Address find_own_entry(Method& method) {
   }
   if (holder == known::object_class) return method.name() == "wait0" ? monitor_wait_entry(&method) : 0;
   if (holder->name == kMath) return math_function(method.name());
+  if (holder == known::thread_class) {
+    if (method.name() == "setCurrentThread") return thread_field_setter(1, offsetof(Thread, current_thread));
+    if (method.name() == "setScopedValueCache") return thread_field_setter(0, offsetof(Thread, scoped_value_cache));
+  }
+  if (holder->name == "java/lang/VirtualThread" && method.name().starts_with("notifyJvmti")) return empty_entry();
   if (holder->name != "jdk/internal/vm/Continuation") return 0;
   if (method.name() == "enterSpecial")
     return continuation_entry(holder->find_method("enter", "(Ljdk/internal/vm/Continuation;Z)V"));

@@ -41,6 +41,15 @@ void report_fault(const os::Fault& fault) {
   print_frames(stderr, *thread);
 }
 
+/// Java code and Unsafe go on with a value that means nothing, as on HotSpot, until the error can be raised.
+bool forgive_fault() {
+  Thread* thread = Thread::current();
+  if (thread == nullptr || thread->platform_thread == nullptr || thread->state != ThreadState::Running) return false;
+  thread->has_memory_fault = true;
+  thread->stack_check = ~Address{0};
+  return true;
+}
+
 Result<void> join_system_group(Thread& thread, Name text) {
   HandleMark mark(thread);
   if (on_thread_start != nullptr) on_thread_start(thread);
@@ -88,7 +97,7 @@ void start_system_thread(const char* name, std::function<void(Thread&)> run) {
     std::fprintf(stderr, "Carafe cannot start its thread %s\n", name);
 }
 
-void catch_signals() { os::take_over_signals(settings().reduce_signals, report_fault); }
+void catch_signals() { os::take_over_signals(settings().reduce_signals, report_fault, forgive_fault); }
 
 void start_dispatching_signals() {
   if (!os::start_thread(dispatch_signals, nullptr, MB)) std::fputs("Carafe cannot start its signal thread\n", stderr);

@@ -37,7 +37,7 @@ JVM_EXPORT jobject JVM_TakeVirtualThreadListToUnblock(JNIEnv* env, jclass /*hold
   return in_vm(env, take_threads_to_unblock);
 }
 
-// These tell JVMTI agents and the flight recorder, and there are none.
+// Agents are not told of virtual threads, and there is no flight recorder.
 JVM_EXPORT void JVM_VirtualThreadStart() {}
 JVM_EXPORT void JVM_VirtualThreadEnd() {}
 JVM_EXPORT void JVM_VirtualThreadMount() {}

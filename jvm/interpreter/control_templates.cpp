@@ -44,7 +44,14 @@ Address generate_loop_adapter() {
 
 void Generator::method_entry() {
   Label copy = newLabel(), copied = newLabel(), counted = newLabel(), has_monitors = newLabel();
-  Label overflow = out_of_line([this] {
+  Label fits = newLabel();
+  Label overflow = out_of_line([=, this] {
+    mov(rsi, rax);
+    mov(rdi, ptr(rsp));
+    mov(r8, rbp);
+    call_keeping_registers(reinterpret_cast<void*>(slow_path::may_use_reserve), {r15, rsi, r8, rdi});
+    test(al, al);
+    jnz(fits);
     mov(rax, address_of(reinterpret_cast<void*>(slow_path::throw_stack_overflow)));
     jmp(asmjit::imm(stubs.call_vm));
   });
@@ -80,6 +87,7 @@ void Generator::method_entry() {
   lea(rax, ptr(rsp, rax, 3));
   cmp(rax, THREAD_FIELD(stack_limit));
   jb(overflow);
+  bind(fits);
 
   enter_frame();
   mov(kInstruction, FIELD(rbx, Method, bytecode));

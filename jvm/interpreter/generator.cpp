@@ -83,7 +83,9 @@ void Generator::generate_template() {
     case Op::athrow:
       pop(rax);
       check_null(rax);
-      mov(ptr(rbp, kInstructionOffset), kInstruction);
+      mov(rsi, rax);
+      save_state();
+      mov(rax, rsi);
       call(asmjit::imm(stubs.throw_exception));
       return;
     case Op::wide:

@@ -13,6 +13,7 @@
 #include "base/mutex.h"
 #include "classfile/bytecodes.h"
 #include "interpreter/interpreter.h"
+#include "runtime/exceptions.h"
 #include "runtime/unloading.h"
 
 namespace carafe::interpreter {
@@ -139,7 +140,12 @@ Address InterpreterCode::landing(Frame raw) const {
 
 bool entered_method(Thread* thread) {
   Method& method = InterpretedFrame(thread).method();
+  bool has_fault = thread->has_memory_fault && thread->has_memory_fault.exchange(false);
+  if (has_fault) thread->stack_check = thread->stack_limit;
   thread->poll();
+  if (has_fault) raise(*thread, errors::kInternalError, "a fault occurred in an unsafe memory access operation");
+  // In the stack's reserve, compiled code would only hand the call back.
+  if (has_fault || Frame(thread->last_frame).sp() < thread->stack_limit + 16 * KB) return false;
   if (wants_compiler(method)) hooks.compiler->method_is_hot(*thread, method);
   return method.interpreter_entry != hooks.entries.interpreted;
 }

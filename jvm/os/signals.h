@@ -22,8 +22,9 @@ struct Fault {
 };
 
 /// Keeps broken pipes and oversized files from ending the process, and has `report` called before a fault does.
+/// But if a file that is mapped has been cut short, `forgive` is asked first, and on true the instruction is skipped.
 /// Unless `reduced`, queues the dump signal; if so, also leaves the shutdown signals to the host.
-void take_over_signals(bool reduced, void (*report)(const Fault& fault));
+void take_over_signals(bool reduced, void (*report)(const Fault& fault), bool (*forgive)());
 
 /// Returns the earlier one, or nothing for a signal that is not the program's to change.
 std::optional<Disposition> set_disposition(int signal, Disposition disposition);

@@ -15,8 +15,22 @@
 namespace carafe::slow_path {
 
 void stack_check(Thread* thread) {
-  if (Frame(thread->last_frame).sp() < thread->stack_limit) return throw_stack_overflow(thread);
+  Frame frame(thread->last_frame);
+  if (frame.sp() < thread->stack_limit && !may_use_reserve(thread, frame.sp(), frame.fp(), frame.pc()))
+    return throw_stack_overflow(thread);
   thread->poll();
+}
+
+bool may_use_reserve(Thread* thread, Address bottom, Address fp, Address pc) {
+  constexpr int kDeepest = 64;
+  if (bottom < thread->stack_limit - Thread::kStackReserve / 4) return false;
+  Address link[] = {fp, pc};
+  ActivationWalker walker(Frame(link), 0);
+  const Activation* frame = walker.next();
+  for (int depth = 0; frame != nullptr && depth < kDeepest; depth++, frame = walker.next()) {
+    if (frame->method->has(kReservedStackAccess)) return true;
+  }
+  return false;
 }
 
 void safepoint(Thread* thread) { thread->poll(); }

@@ -41,6 +41,9 @@ void throw_abstract_method(Thread* thread, Method* method);
 void throw_stack_overflow(Thread* thread);
 
 // Leaves.
+/// Whether the stack may grow past its limit, down to `bottom`, because the frame of this link is in a method marked
+/// @ReservedStackAccess or in one that it has called. Such a method must not be cut short.
+bool may_use_reserve(Thread* thread, Address bottom, Address fp, Address pc);
 bool is_subtype(const Class* klass, const Class* wanted);
 bool try_monitor_enter(Thread* thread, Object* object);
 bool try_monitor_exit(Thread* thread, Object* object);

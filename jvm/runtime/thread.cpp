@@ -54,7 +54,7 @@ void stop_others(Thread& thread) {
 void resume_all() {
   u32 requests = os::has_process_barrier() ? 0 : Thread::kFence;
   for (Thread* other : all_threads) {
-    other->stack_check = other->stack_limit;
+    other->stack_check = other->has_memory_fault ? ~Address{0} : other->stack_limit;
     other->requests = requests;
   }
   resumptions++;

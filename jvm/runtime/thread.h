@@ -121,6 +121,8 @@ class Thread : Pinned {
   os::InterruptEvent interrupt_event;
   u64 allocated_bytes = 0;  // with what is left of `buffer`
   u32 hash_seed = 0;
+  /// It has touched a mapped file past its end. `stack_check` is all ones until its next call has raised the error.
+  std::atomic<bool> has_memory_fault = false;
   bool is_daemon = false;
   bool avoids_java = false;  // see JavaAvoided
   int safepoints_forbidden = 0;

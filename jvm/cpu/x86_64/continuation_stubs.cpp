@@ -122,6 +122,19 @@ Address continuation_yield() {
   return a.install_stub();
 }
 
+Address thread_field_setter(size_t argument, size_t offset) {
+  MacroAssembler a;
+  a.mov(qword_ptr(gp(kThreadRegister), static_cast<i32>(offset)), gp(kJavaConvention.general[argument]));
+  a.ret();
+  return a.install_stub();
+}
+
+Address empty_entry() {
+  MacroAssembler a;
+  a.ret();
+  return a.install_stub();
+}
+
 Address monitor_wait_entry(Method* wait) {
   MacroAssembler a;
   a.enter_frame();

@@ -9,6 +9,9 @@ namespace carafe {
 Address continuation_entry(Method* enter);
 /// Continuation.doYield.
 Address continuation_yield();
+/// For the small native methods of each switch: one stores an argument, a reference, in the Thread; one does nothing.
+Address thread_field_setter(size_t argument, size_t offset);
+Address empty_entry();
 /// Object.wait0.
 Address monitor_wait_entry(Method* wait);
 

@@ -70,7 +70,7 @@ int signal_number(const char* name) {
 
 int dump_signal() { return SIGBREAK; }
 
-void take_over_signals(bool reduced, void (*report)(const Fault& fault)) {
+void take_over_signals(bool reduced, void (*report)(const Fault& fault), bool (* /*forgive*/)()) {
   is_reduced = reduced;
   report_fault = report;
   arrivals = CreateSemaphoreW(nullptr, 0, MAXLONG, nullptr);

@@ -19,5 +19,5 @@ export MAKER
 "$JAVA_HOME/bin/jlink" --module-path modules --add-modules app --launcher start=app/app.Main --compress zip-1 --output image
 image/bin/start linked
 image/bin/start again
-"$JAVA_HOME/bin/jpackage" --type app-image --name shop --module-path modules --module app/app.Main --jlink-options --strip-native-commands >log
+"$JAVA_HOME/bin/jpackage" --type app-image --name shop --module-path modules --module app/app.Main --jlink-options --strip-native-commands 2>log || cat log
 shop/bin/shop packaged
