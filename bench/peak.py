@@ -1,7 +1,11 @@
 """Times hot code beside default HotSpot, with JMH: kernels, real programs in steady state, exceptions, JNI and intrinsics.
 
+Others is a second group of kernels, written after the compiler had been tuned on the first.
+
 Each benchmark runs in a VM of its own, on HotSpot and then on Carafe, with no warm cache unless --warm is given. A
 figure is the median of the measured iterations. Both VMs use JMH's ordinary blackholes, not HotSpot's compiler ones.
+For timing, HotSpot's heap is fixed at 1 GB and touched beforehand: a run is too short for it to finish growing, and the
+page faults would count against it. Carafe's heap is as it is by default.
 
 For tuning, --reuse takes HotSpot's times from the last run that measured them, so its ratios are only rough.
 """
@@ -32,8 +36,9 @@ LIBRARIES = [
     "org.mozilla:rhino:1.7.15",
 ]
 # Milliseconds for each of the five iterations that warm up, and the five that are measured.
-ITERATION_MS = {"Kernels": 200, "Programs": 2000, "Exceptions": 150, "Jni": 150, "Library": 150, "Platform": 300}
+ITERATION_MS = {"Kernels": 200, "Programs": 2000, "Exceptions": 150, "Jni": 150, "Library": 150, "Platform": 300, "Others": 200}
 ITERATIONS = "5"
+TOUCHED_HEAP = ["-Xms1g", "-Xmx1g", "-XX:+AlwaysPreTouch"]
 
 
 def build(supplies: Supplies, class_path: str) -> Path:
@@ -124,7 +129,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for name in benchmarks(args.only):
             if not (args.reuse and (saved / name).exists()):
-                (saved / name).write_text(str(nanoseconds(hotspot, name, max(args.scale, 1), Path(scratch))))
+                (saved / name).write_text(str(nanoseconds([*hotspot, *TOUCHED_HEAP], name, max(args.scale, 1), Path(scratch))))
             their_time = float((saved / name).read_text())
             *_, our_time = (nanoseconds(ours, name, args.scale, Path(scratch)) for _ in range(2 if args.warm else 1))
             speeds.setdefault(name.split(".")[0], []).append(their_time / our_time)

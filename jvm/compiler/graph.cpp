@@ -26,13 +26,13 @@ u32 Node::written_location() const {
   using enum Opcode;
   switch (opcode) {
     case Store: return has(kOrdered) ? kAnyLocation : location;
+    case Barrier: return location;
     case Load: return has(kOrdered) ? kAnyLocation : kUntrackedLocation;
     // Its slow path initializes a class that is not a constant.
     case New: return input(0)->is(Metadata) ? kUntrackedLocation : kAnyLocation;
     case CompareAndSet:
     case GetAndAdd:
     case GetAndSet:
-    case Barrier:
     case VectorLoop:
     case Resolve:
     case Initialize:

@@ -112,7 +112,7 @@ struct Node {
   u16 slot;
   u8 scale;
   u32 id;
-  u32 location;  // of an access
+  u32 location;  // of an access or a Barrier
   i64 immediate;
   std::span<Node*> inputs;
   ReferenceType reference;

@@ -31,8 +31,8 @@ enum OpcodeTrait : u8 {
   X(Subtract, kRemovable) \
   X(Multiply, kRemovable | kCommutes) \
   X(MultiplyHigh, kRemovable | kCommutes)  /* of longs; flags: kUnsigned */ \
-  X(Divide, kRemovable)                    /* an integer divisor has been checked */ \
-  X(Remainder, kRemovable)                 /* of integers */ \
+  X(Divide, kRemovable)                    /* an integer divisor has been checked; flags: kUnsigned */ \
+  X(Remainder, kRemovable)                 /* of integers; flags: kUnsigned */ \
   X(And, kRemovable | kCommutes) \
   X(Or, kRemovable | kCommutes) \
   X(Xor, kRemovable | kCommutes) \
@@ -42,6 +42,7 @@ enum OpcodeTrait : u8 {
   X(RotateLeft, kRemovable) \
   X(Negate, kRemovable) \
   X(Absolute, kRemovable)                  /* of a float or double */ \
+  X(Extreme, kRemovable)                   /* Math.min or max, of floats or doubles; immediate: 1 for max */ \
   X(SquareRoot, kRemovable) \
   X(Round, kRemovable)                     /* immediate: a Rounding */ \
   X(MultiplyAdd, kRemovable)               /* a, b, c: a * b + c, rounded once */ \
@@ -63,7 +64,7 @@ enum OpcodeTrait : u8 {
   X(GetAndAdd, 0)                          /* address, value; type */ \
   X(GetAndSet, 0)                          /* address, value; type */ \
   X(Fence, 0)                              /* orders earlier stores before later loads */ \
-  X(Barrier, 0)                            /* no code; any memory may have changed */ \
+  X(Barrier, 0)                            /* no code; location: what may have changed */ \
   X(Count, 0)                              /* slot: a method; immediate: a counter of its profile */ \
   X(CountType, 0)                          /* object; as Count, for a TypeRecord */ \
   X(AddressOf, kRemovable)                 /* address, as a long, which is good until the next safepoint */ \
@@ -148,7 +149,7 @@ enum class Leaf : u8 {
   FloatRemainder,
   DoubleRemainder,
   IdentityHash,   // thread, object
-  CloneElements,  // from, to: two arrays of one class and length
+  Clone,          // from, to: two objects of one class and size, of which the second is new
   // Those of stand_ins.h follow.
 };
 

@@ -8,30 +8,30 @@
 
 // X(class, method, the start of its descriptor, Declines, Writes, function)
 // clang-format off
-#define CARAFE_FILL_STAND_INS(X, element, type, writes) \
-  X("java/util/Arrays", "fill", "([" element "II", ToThrow, writes, fill_range<type>) \
-  X("java/util/Arrays", "fill", "([" element element ")", ToThrow, writes, fill_all<type>)
+#define CARAFE_FILL_STAND_INS(X, element, type) \
+  X("java/util/Arrays", "fill", "([" element "II", ToThrow, LikeFirst, fill_range<type>) \
+  X("java/util/Arrays", "fill", "([" element element ")", ToThrow, LikeFirst, fill_all<type>)
 
 /// These need vectors of 32 bytes at least.
 #define CARAFE_VECTOR_STAND_INS(X) \
-  X("java/lang/System", "arraycopy", "", ToThrow, Anything, copy_any) \
-  X("", "arraycopy", "B", ToThrow, Anything, copy_primitives<u8>) \
-  X("", "arraycopy", "S", ToThrow, Anything, copy_primitives<u16>) \
-  X("", "arraycopy", "I", ToThrow, Anything, copy_primitives<u32>) \
-  X("", "arraycopy", "J", ToThrow, Anything, copy_primitives<u64>) \
+  X("java/lang/System", "arraycopy", "", ToThrow, LikeFirst, copy_any) \
+  X("", "arraycopy", "B", ToThrow, LikeFirst, copy_primitives<u8>) \
+  X("", "arraycopy", "S", ToThrow, LikeFirst, copy_primitives<u16>) \
+  X("", "arraycopy", "I", ToThrow, LikeFirst, copy_primitives<u32>) \
+  X("", "arraycopy", "J", ToThrow, LikeFirst, copy_primitives<u64>) \
   X("", "equals", "", Never, Nothing, equal_contents) \
   X("jdk/internal/misc/Unsafe", "copyMemory0", "", Never, Anything, copy_memory) \
   X("jdk/internal/misc/Unsafe", "setMemory0", "", Never, Anything, set_memory) \
-  CARAFE_FILL_STAND_INS(X, "Z", u8, Bytes) \
-  CARAFE_FILL_STAND_INS(X, "B", u8, Bytes) \
-  CARAFE_FILL_STAND_INS(X, "C", u16, Chars) \
-  CARAFE_FILL_STAND_INS(X, "S", u16, Anything) \
-  CARAFE_FILL_STAND_INS(X, "I", u32, Ints) \
-  CARAFE_FILL_STAND_INS(X, "J", u64, Anything) \
-  CARAFE_FILL_STAND_INS(X, "F", float, Anything) \
-  CARAFE_FILL_STAND_INS(X, "D", double, Anything) \
-  X("java/util/Arrays", "fill", "([Ljava/lang/Object;II", ToThrow, Anything, fill_range<Object*>) \
-  X("java/util/Arrays", "fill", "([Ljava/lang/Object;L", ToThrow, Anything, fill_all<Object*>) \
+  CARAFE_FILL_STAND_INS(X, "Z", u8) \
+  CARAFE_FILL_STAND_INS(X, "B", u8) \
+  CARAFE_FILL_STAND_INS(X, "C", u16) \
+  CARAFE_FILL_STAND_INS(X, "S", u16) \
+  CARAFE_FILL_STAND_INS(X, "I", u32) \
+  CARAFE_FILL_STAND_INS(X, "J", u64) \
+  CARAFE_FILL_STAND_INS(X, "F", float) \
+  CARAFE_FILL_STAND_INS(X, "D", double) \
+  X("java/util/Arrays", "fill", "([Ljava/lang/Object;II", ToThrow, LikeFirst, fill_range<Object*>) \
+  X("java/util/Arrays", "fill", "([Ljava/lang/Object;L", ToThrow, LikeFirst, fill_all<Object*>) \
   X("jdk/internal/util/ArraysSupport", "vectorizedMismatch", "", Never, Nothing, mismatch_in_memory) \
   X("jdk/internal/util/ArraysSupport", "vectorizedHashCode", "", ToThrow, Nothing, hash_code) \
   X("java/lang/StringLatin1", "compareTo", "([B[B)", Never, Nothing, (compare<u8, u8>)) \
@@ -123,8 +123,8 @@ struct StandIn {
     ToThrow,  // only where the method would throw, so the interpreter takes over
     Freely,   // and then the method is called
   };
-  /// The elements of arrays of which type.
-  enum class Writes : u8 { Nothing, Bytes, Chars, Ints, Anything };
+  /// The elements of arrays of which type. LikeFirst is that of its first argument.
+  enum class Writes : u8 { Nothing, Bytes, Chars, Ints, LikeFirst, Anything };
 
   Name holder, name, descriptor;
   Family family;

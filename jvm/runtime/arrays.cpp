@@ -53,8 +53,7 @@ Result<void> copy_checking_elements(Thread& thread, ObjectArray* source, i32 sou
   return {};
 }
 
-}  // namespace
-
+/// False, with nothing done, if it would have to check each element or to raise.
 bool try_copy_array(Object* source, i32 source_at, Object* target, i32 target_at, i32 length) {
   if (source == nullptr || target == nullptr) return false;
   Class* from = source->klass();
@@ -64,6 +63,8 @@ bool try_copy_array(Object* source, i32 source_at, Object* target, i32 target_at
   move_elements(source, source_at, target, target_at, length, to->type);
   return true;
 }
+
+}  // namespace
 
 Result<void> copy_array(Thread& thread, Object* source, i32 source_at, Object* target, i32 target_at, i32 length) {
   if (try_copy_array(source, source_at, target, target_at, length)) return {};

@@ -53,6 +53,8 @@ class Intrinsics {
   bool get_class(int /*unused*/) { return give(parser_.mirror_of(editor_.class_of(arguments_[0]))); }
   bool identity_hash(int /*unused*/);
   bool clone(int /*unused*/);
+  bool clone_instance();
+  bool divide_unsigned(int number);
   bool is_instance(int /*unused*/) { return give(editor_.instance_of(arguments_[1], mirrored(arguments_[0]))); }
   bool is_assignable_from(int /*unused*/);
   bool cast(int /*unused*/);
@@ -78,6 +80,8 @@ class Intrinsics {
   bool array_length(int /*unused*/);
   bool power(int /*unused*/);
   bool multiply_exactly(int /*unused*/);
+  Type element_of(Node* array);
+  u32 location_written_by(const StandIn& row, Arguments arguments);
   bool can_use(const StandIn& row);
   Node* call_stand_in(const StandIn& row, Arguments arguments);
   bool stand_in(const StandIn* row);
@@ -130,7 +134,7 @@ bool Intrinsics::expand() {
                                       {"numberOfTrailingZeros", "", &I::operation, as_detail(Opcode::TrailingZeros)},
                                       {"bitCount", "", &I::operation, as_detail(Opcode::BitCount)},
                                       {"reverseBytes", "", &I::operation, as_detail(Opcode::ReverseBytes)},
-                                      {"rotateLeft", "", &I::rotate, 1},
+                                      {"divideUnsigned", "", &I::divide_unsigned, as_detail(Opcode::Divide)},{"remainderUnsigned", "", &I::divide_unsigned, as_detail(Opcode::Remainder)},{"rotateLeft", "", &I::rotate, 1},
                                       {"rotateRight", "", &I::rotate, -1}};
   static constexpr Row kMath[] = {{"min", "", &I::extreme, as_detail(Condition::Less)},
                                   {"max", "", &I::extreme, as_detail(Condition::Greater)},
@@ -227,10 +231,22 @@ bool Intrinsics::clone(int /*unused*/) {
   Node* original = arguments_[0];
   ReferenceType type = editor_.type_of(original);
   Type element = type.klass == ClassSlot::None ? Type::Void : facts_.about(type.klass).element;
-  if (element == Type::Void) return false;
+  if (element == Type::Void) return clone_instance();
   Node* copy = parser_.new_array(editor_.class_of(original), element, editor_.length_of(original));
   copy->reference = {type.klass, type.exact, true};
-  parser_.call_leaf(Leaf::CloneElements, Type::Void, {original, copy});
+  parser_.call_leaf(Leaf::Clone, Type::Void, {original, copy});
+  return give(copy);
+}
+
+/// Reference overrides the method, so none comes here. An array's class has no `quick_size`.
+bool Intrinsics::clone_instance() {
+  Node* klass = editor_.class_of(arguments_[0]);
+  Node* is_plain = editor_.test(Condition::Greater, parser_.load_metadata(klass, offsetof(Class, is_cloneable), Type::Boolean),
+                                parser_.load_metadata(klass, offsetof(Class, has_finalizer), Type::Boolean));
+  Node* size = editor_.load({klass, offsetof(Class, quick_size), Type::Int, kRaw | kOpaque});
+  if (!unless_called(Condition::NotEqual, editor_.binary(Opcode::Multiply, size, is_plain), zero())) return true;
+  Node* copy = parser_.new_instance(klass);
+  parser_.call_leaf(Leaf::Clone, Type::Void, {arguments_[0], copy});
   return give(copy);
 }
 
@@ -358,14 +374,28 @@ bool Intrinsics::to_bytes(int /*unused*/) {
   return give(bytes);
 }
 
+Type Intrinsics::element_of(Node* array) {
+  ClassSlot klass = editor_.type_of(array).klass;
+  return klass != ClassSlot::None ? facts_.about(klass).element : Type::Void;
+}
+
 bool Intrinsics::copy_array(int /*unused*/) {
-  auto element_of = [&](Node* array) {
-    ClassSlot klass = editor_.type_of(array).klass;
-    return klass != ClassSlot::None ? facts_.about(klass).element : Type::Void;
-  };
   Type element = element_of(arguments_[0]);
   if (element >= Type::Reference || element != element_of(arguments_[2])) return own_stand_in();
   return stand_in(find_stand_in("", "arraycopy", Name("BSIJ").substr(size_shift_of(element))));
+}
+
+u32 Intrinsics::location_written_by(const StandIn& row, Arguments arguments) {
+  switch (row.writes) {
+    case StandIn::Writes::Nothing: return kUntrackedLocation;
+    case StandIn::Writes::Bytes: return location_of_elements(Type::Byte);
+    case StandIn::Writes::Chars: return location_of_elements(Type::Char);
+    case StandIn::Writes::Ints: return location_of_elements(Type::Int);
+    case StandIn::Writes::LikeFirst:
+      if (Type element = element_of(arguments[0]); element != Type::Void) return location_of_elements(element);
+      [[fallthrough]];
+    default: return kAnyLocation;
+  }
 }
 
 bool Intrinsics::array_length(int /*unused*/) {
@@ -407,7 +437,11 @@ Node* Intrinsics::call_stand_in(const StandIn& row, Arguments arguments) {
   Node* result =
       editor_.append(parser_.graph_.make(Opcode::CallLeaf, may_decline ? Type::Long : kind_of(type), arguments));
   result->immediate = kFirstStandIn + (&row - kStandIns);
-  if (row.writes != StandIn::Writes::Nothing) editor_.forget_memory();
+  if (u32 location = location_written_by(row, arguments); location != kUntrackedLocation) {
+    Node* barrier = parser_.graph_.make(Opcode::Barrier, Type::Void);
+    barrier->location = location;
+    editor_.append(barrier);
+  }
   if (row.declines == StandIn::Declines::ToThrow) {
     parser_.check(Condition::NotEqual, result, editor_.long_constant(kDeclined), Fault::Unusual);
   } else if (may_decline) {
@@ -433,6 +467,13 @@ bool Intrinsics::operation(int number) {
   return give(editor_.intern(parser_.graph_.make(opcode, body_.info->result, arguments_)));
 }
 
+bool Intrinsics::divide_unsigned(int number) {
+  Node* divisor = arguments_[1];
+  if (divisor->is_constant(0)) return false;
+  parser_.check(Condition::NotEqual, divisor, editor_.constant(divisor->kind, 0), Fault::Unusual);
+  return give(editor_.pure(static_cast<Opcode>(number), divisor->kind, {arguments_[0], divisor}, 0, kUnsigned));
+}
+
 bool Intrinsics::round(int rounding) {
   return facts_.cpu().rounding && give(editor_.pure(Opcode::Round, Type::Double, {arguments_[0]}, rounding));
 }
@@ -440,7 +481,8 @@ bool Intrinsics::round(int rounding) {
 bool Intrinsics::extreme(int condition) {
   Node* a = arguments_[0];
   Node* b = arguments_[1];
-  return !is_floating(a->kind) && give(editor_.select(static_cast<Condition>(condition), a, b, a, b));
+  if (is_floating(a->kind)) return give(editor_.pure(Opcode::Extreme, a->kind, {a, b}, condition == as_detail(Condition::Greater) ? 1 : 0));
+  return give(editor_.select(static_cast<Condition>(condition), a, b, a, b));
 }
 
 bool Intrinsics::absolute(int /*unused*/) {

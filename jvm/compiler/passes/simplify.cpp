@@ -204,11 +204,13 @@ class Simplifier {
     using enum Opcode;
     auto in = [&](size_t i) { return node->input(i); };
     switch (node->opcode) {
+      case Divide:
+      case Remainder:
+        if (node->has(kUnsigned)) return editor_.intern(node);
+        [[fallthrough]];
       case Add:
       case Subtract:
       case Multiply:
-      case Divide:
-      case Remainder:
       case And:
       case Or:
       case Xor:

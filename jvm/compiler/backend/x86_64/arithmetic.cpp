@@ -61,6 +61,7 @@ void Emitter::emit_arithmetic() {
       move_input(0, step_->output);
       return void(neg(out()));
     case Absolute: return change_sign(Inst::kIdBtr);
+    case Extreme: return extreme();
     case SquareRoot: move_input(0, step_->output); return void(sqrtsd(floating_out(), floating_out()));
     case Round: {
       constexpr i64 kNoInexactException = 8;
@@ -147,6 +148,9 @@ void Emitter::wide_arithmetic() {
   move_input(0, kRax);
   if (node_->is(Opcode::MultiplyHigh)) {
     emit(node_->has(kUnsigned) ? Inst::kIdMul : Inst::kIdImul, rdx, rax, r11);
+  } else if (node_->has(kUnsigned)) {
+    xor_(edx, edx);
+    div(sized(kScratch2, node_->kind));
   } else {
     divide(r11, node_->kind == Type::Long);
   }
@@ -159,6 +163,27 @@ void Emitter::change_sign(asmjit::InstId instruction) {
   movq(r10, floating_in(0));
   emit(instruction, r10, asmjit::Imm(8 * size_of(node_->kind) - 1));
   movq(floating_out(), r10);
+}
+
+/// The instructions are wrong for zeros and NaNs, which compare as equal.
+void Emitter::extreme() {
+  bool is_double = node_->kind == Type::Double, is_max = node_->immediate != 0;
+  asmjit::InstId compare = is_double ? Inst::kIdUcomisd : Inst::kIdUcomiss;
+  Xmm a = floating_in(0), b = floating_in(1);
+  Label ordinary = newLabel(), unordered = newLabel(), done = newLabel();
+  movaps(xmm15, a);
+  emit(compare, a, b);
+  short_().jne(ordinary);
+  short_().jp(unordered);
+  is_max ? andps(xmm15, b) : orps(xmm15, b);
+  short_().jmp(done);
+  bind(unordered);
+  emit(compare, a, a);
+  short_().jp(done);
+  bind(ordinary);
+  emit(is_double ? (is_max ? Inst::kIdMaxsd : Inst::kIdMinsd) : (is_max ? Inst::kIdMaxss : Inst::kIdMinss), xmm15, b);
+  bind(done);
+  movaps(floating_out(), xmm15);
 }
 
 void Emitter::convert() {

@@ -113,6 +113,7 @@ class Emitter : MacroAssembler {
   void shift(asmjit::InstId instruction, asmjit::InstId by_any_register);
   void wide_arithmetic();
   void change_sign(asmjit::InstId instruction);
+  void extreme();
   void convert();
   void select();
 

@@ -3,13 +3,17 @@
 
 #include "compiler/vm/compiled_method.h"
 #include "cpu/x86_64/math_functions.h"
-#include "runtime/arrays.h"
 #include "runtime/slow_paths.h"
 
 namespace carafe::compiler {
 namespace {
 
-void clone_elements(Array* from, Array* to) { try_copy_array(from, 0, to, 0, from->length()); }
+void clone(Object* from, Object* to) {
+  Class* klass = from->klass();
+  size_t size = klass->is_array() ? Array::size_for(klass->type, static_cast<Array*>(from)->length()) : klass->instance_size;
+  // As in clone_object, a new object's cards do not matter.
+  std::memcpy(&to->at<u8>(Object::kHeaderSize), &from->at<u8>(Object::kHeaderSize), size - Object::kHeaderSize);
+}
 
 Address address_of_stand_in(const StandIn& row) {
   using enum StandIn::Family;
@@ -41,7 +45,7 @@ Address address_of_leaf(Leaf leaf) {
     case Leaf::FloatRemainder: return address(slow_path::float_remainder);
     case Leaf::DoubleRemainder: return address(slow_path::double_remainder);
     case Leaf::IdentityHash: return address(slow_path::identity_hash);
-    case Leaf::CloneElements: return address(clone_elements);
+    case Leaf::Clone: return address(clone);
   }
   UNREACHABLE();
 }

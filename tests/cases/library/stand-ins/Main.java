@@ -26,6 +26,24 @@ public class Main {
 
     interface Round { Object run(byte[] data) throws Exception; }
 
+    static class Sheep {
+        long wool = RANDOM.nextLong();
+
+        Sheep copy() {
+            try {
+                return (Sheep) clone();
+            } catch (CloneNotSupportedException e) {
+                return this;
+            }
+        }
+    }
+
+    static class Dolly extends Sheep implements Cloneable {
+        final byte[] genes;
+
+        Dolly(byte[] genes) { this.genes = genes; }
+    }
+
     static byte[] bytes(int count) {
         byte[] bytes = new byte[count];
         RANDOM.nextBytes(bytes);
@@ -86,6 +104,10 @@ public class Main {
                 return all(to, "partly");
             }
             return to;
+        });
+        repeat("clone", data -> {
+            Sheep original = data.length % 7 == 0 ? new Sheep() : new Dolly(data), copy = original.copy();
+            return all(copy != original, copy.getClass().getName(), copy.wool, copy instanceof Dolly dolly ? dolly.genes : null);
         });
         repeat("fill", data -> {
             int size = data.length, start = within(size / 2), end = within(size);
@@ -204,10 +226,16 @@ public class Main {
             return all(ones.multiply(ones.shiftRight(33)), ones.pow(2), ones.subtract(BigInteger.TWO).modPow(BigInteger.TEN, ones));
         });
         repeat("power", data -> new BigInteger(data).modPow(new BigInteger(9, RANDOM), new BigInteger(1, bytes(1 + data.length % 2500)).setBit(0)));
+        double[] odd = {0, -0d, 1, -1, 1 / 0d, Double.NaN, Double.longBitsToDouble(0xFFF8_0000_0000_0001L)};
+        repeat("extremes", data -> {
+            double a = odd[RANDOM.nextInt(odd.length)], b = odd[RANDOM.nextInt(odd.length)];
+            return all(Math.min(a, b), Math.max(a, b), Math.min((float) a, (float) b), Math.max((float) a, (float) b));
+        });
         repeat("bits", data -> {
             long a = RANDOM.nextLong() >> data[0], b = RANDOM.nextLong() >> data.length;
             return all(Long.compress(a, b), Long.expand(a, b), Integer.compress((int) a, (int) b), Integer.expand((int) a, (int) b),
-                Long.divideUnsigned(a, b), Long.remainderUnsigned(a, b), data.length % 2 == 0 ? 0 : Math.multiplyExact(a, b));
+                Long.divideUnsigned(a, b), Long.remainderUnsigned(a, b), Integer.divideUnsigned((int) a, (int) b),
+                Integer.remainderUnsigned((int) a, -3), data.length % 2 == 0 ? 0 : Math.multiplyExact(a, b));
         });
     }
 
