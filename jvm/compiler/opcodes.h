@@ -148,8 +148,8 @@ enum class Rounding : u8 { NearestEven, Down, Up };
 enum class Leaf : u8 {
   FloatRemainder,
   DoubleRemainder,
-  IdentityHash,   // thread, object
-  Clone,          // from, to: two objects of one class and size, of which the second is new
+  IdentityHash,  // thread, object
+  Clone,         // from, to: two objects of one class and size, of which the second is new
   // Those of stand_ins.h follow.
 };
 

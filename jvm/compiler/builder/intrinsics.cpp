@@ -134,7 +134,9 @@ bool Intrinsics::expand() {
                                       {"numberOfTrailingZeros", "", &I::operation, as_detail(Opcode::TrailingZeros)},
                                       {"bitCount", "", &I::operation, as_detail(Opcode::BitCount)},
                                       {"reverseBytes", "", &I::operation, as_detail(Opcode::ReverseBytes)},
-                                      {"divideUnsigned", "", &I::divide_unsigned, as_detail(Opcode::Divide)},{"remainderUnsigned", "", &I::divide_unsigned, as_detail(Opcode::Remainder)},{"rotateLeft", "", &I::rotate, 1},
+                                      {"divideUnsigned", "", &I::divide_unsigned, as_detail(Opcode::Divide)},
+                                      {"remainderUnsigned", "", &I::divide_unsigned, as_detail(Opcode::Remainder)},
+                                      {"rotateLeft", "", &I::rotate, 1},
                                       {"rotateRight", "", &I::rotate, -1}};
   static constexpr Row kMath[] = {{"min", "", &I::extreme, as_detail(Condition::Less)},
                                   {"max", "", &I::extreme, as_detail(Condition::Greater)},
@@ -241,8 +243,9 @@ bool Intrinsics::clone(int /*unused*/) {
 /// Reference overrides the method, so none comes here. An array's class has no `quick_size`.
 bool Intrinsics::clone_instance() {
   Node* klass = editor_.class_of(arguments_[0]);
-  Node* is_plain = editor_.test(Condition::Greater, parser_.load_metadata(klass, offsetof(Class, is_cloneable), Type::Boolean),
-                                parser_.load_metadata(klass, offsetof(Class, has_finalizer), Type::Boolean));
+  Node* is_plain =
+      editor_.test(Condition::Greater, parser_.load_metadata(klass, offsetof(Class, is_cloneable), Type::Boolean),
+                   parser_.load_metadata(klass, offsetof(Class, has_finalizer), Type::Boolean));
   Node* size = editor_.load({klass, offsetof(Class, quick_size), Type::Int, kRaw | kOpaque});
   if (!unless_called(Condition::NotEqual, editor_.binary(Opcode::Multiply, size, is_plain), zero())) return true;
   Node* copy = parser_.new_instance(klass);
@@ -481,7 +484,8 @@ bool Intrinsics::round(int rounding) {
 bool Intrinsics::extreme(int condition) {
   Node* a = arguments_[0];
   Node* b = arguments_[1];
-  if (is_floating(a->kind)) return give(editor_.pure(Opcode::Extreme, a->kind, {a, b}, condition == as_detail(Condition::Greater) ? 1 : 0));
+  if (is_floating(a->kind))
+    return give(editor_.pure(Opcode::Extreme, a->kind, {a, b}, condition == as_detail(Condition::Greater) ? 1 : 0));
   return give(editor_.select(static_cast<Condition>(condition), a, b, a, b));
 }
 

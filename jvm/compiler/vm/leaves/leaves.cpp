@@ -10,7 +10,8 @@ namespace {
 
 void clone(Object* from, Object* to) {
   Class* klass = from->klass();
-  size_t size = klass->is_array() ? Array::size_for(klass->type, static_cast<Array*>(from)->length()) : klass->instance_size;
+  size_t size =
+      klass->is_array() ? Array::size_for(klass->type, static_cast<Array*>(from)->length()) : klass->instance_size;
   // As in clone_object, a new object's cards do not matter.
   std::memcpy(&to->at<u8>(Object::kHeaderSize), &from->at<u8>(Object::kHeaderSize), size - Object::kHeaderSize);
 }
