@@ -36,7 +36,15 @@ LIBRARIES = [
     "org.mozilla:rhino:1.7.15",
 ]
 # Milliseconds for each of the five iterations that warm up, and the five that are measured.
-ITERATION_MS = {"Kernels": 200, "Programs": 2000, "Exceptions": 150, "Jni": 150, "Library": 150, "Platform": 300, "Others": 200}
+ITERATION_MS = {
+    "Kernels": 200,
+    "Programs": 2000,
+    "Exceptions": 150,
+    "Jni": 150,
+    "Library": 150,
+    "Platform": 300,
+    "Others": 200,
+}
 ITERATIONS = "5"
 TOUCHED_HEAP = ["-Xms1g", "-Xmx1g", "-XX:+AlwaysPreTouch"]
 
@@ -129,7 +137,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for name in benchmarks(args.only):
             if not (args.reuse and (saved / name).exists()):
-                (saved / name).write_text(str(nanoseconds([*hotspot, *TOUCHED_HEAP], name, max(args.scale, 1), Path(scratch))))
+                (saved / name).write_text(
+                    str(nanoseconds([*hotspot, *TOUCHED_HEAP], name, max(args.scale, 1), Path(scratch)))
+                )
             their_time = float((saved / name).read_text())
             *_, our_time = (nanoseconds(ours, name, args.scale, Path(scratch)) for _ in range(2 if args.warm else 1))
             speeds.setdefault(name.split(".")[0], []).append(their_time / our_time)
