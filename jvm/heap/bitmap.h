@@ -63,7 +63,10 @@ class Bitmap {
     std::memset(&word_of(region.start()), 0, kRegionSize / kBytesPerWord * sizeof(u64));
   }
   /// Gives its memory back too.
-  void clear_all() const { discard_side_table(words_, kBytesPerWord); }
+  void discard(std::span<const Region> regions) const {
+    static_assert(kRegionSize / kBytesPerWord * sizeof(u64) % os::kPageSize == 0);
+    discard_side_table(words_, kBytesPerWord, regions);
+  }
 
  private:
   u64* words_ = nullptr;

@@ -47,6 +47,7 @@ class Control {
     state.is_exhausted = false;
     state.sizing.note_process(began);
     const char* name = kind == Collection::Young ? run_young(world, began) : run_full(world, kind, began);
+    if (is_past_room()) name = run_full(world, Collection::Full, began);
     check(world, "after a collection");
     state.eden_top = state.eden_end = 0;
     state.eden_used = 0;
@@ -66,14 +67,16 @@ class Control {
     }
     collections++;
     has_run_since_idle_ |= !is_idle_;
-    if (marking.is_active() || has_work_for_pauses() || std::exchange(is_background_asleep_, false)) tell_background();
+    if (marking.is_active() || marking.has_stale_marks() || has_work_for_pauses() ||
+        std::exchange(is_background_asleep_, false))
+      tell_background();
   }
 
   void work_in_background() {
     for (;;) {
       u32 seen = news;
       std::unique_lock lock(state.mutex);
-      if (marking.is_active()) {
+      if (marking.is_active() || marking.has_stale_marks()) {
         lock.unlock();
         if (mark_concurrently()) return;
         continue;
@@ -109,8 +112,16 @@ class Control {
   bool is_cycle_due() const {
     if (marking.is_active()) return false;
     if (flags.stress_gc && collections % kStressPeriod == 0) return true;
-    return (is_marking_wanted() && !old_space.has_sparse()) ||
-           old_space.bytes() + last_promoted_ > state.sizing.trigger();
+    if (old_space.has_sparse()) return false;
+    return is_marking_wanted() || old_space.bytes() + last_promoted_ > state.sizing.trigger();
+  }
+
+  static bool is_crowded() { return pool.used() * kRegionSize > state.sizing.room() / 8 * 7; }
+
+  /// A long pause is better than being killed for passing the process's limit, as long as it may help.
+  bool is_past_room() const {
+    size_t room = regions_for(state.sizing.room());
+    return room < state.limit && pool.used() > std::max(room, used_after_full_ + used_after_full_ / 8) + room / 16;
   }
 
   /// Bytes that promotion is expected to put into holes before the next marking ends.
@@ -121,7 +132,8 @@ class Control {
   void start_marking() {
     constexpr size_t kAlwaysMoved = 8 * MB;
     old_space.choose_sparse(
-        reserve(), flags.stress_gc || follow_ups_ > 0 ? SIZE_MAX : std::max(kAlwaysMoved, old_space.bytes() / 8));
+        reserve(), is_crowded(),
+        flags.stress_gc || follow_ups_ > 0 ? SIZE_MAX : std::max(kAlwaysMoved, old_space.bytes() / 8));
     marking.start(state.sizing.is_tight());
     markings_begun++;
     is_drained_ = false;
@@ -167,8 +179,9 @@ class Control {
     // Sparse regions are chosen by what the marking before found, so a heap that has just shrunk takes another.
     constexpr int kMostFollowUps = 2;
     constexpr size_t kTolerated = 4 * MB;
-    bool is_wasteful = follow_ups_ < kMostFollowUps && !flags.stress_gc &&
-                       old_space.waste(reserve()) > std::max(kTolerated, old_space.bytes() / (is_idle_ ? 8 : 2));
+    bool is_wasteful =
+        follow_ups_ < kMostFollowUps && !flags.stress_gc &&
+        old_space.waste(reserve(), is_crowded()) > std::max(kTolerated, old_space.bytes() / (is_idle_ ? 8 : 2));
     follow_ups_ = is_wasteful ? follow_ups_ + 1 : 0;
     if (is_wasteful) request_marking(false);
     return true;
@@ -182,6 +195,7 @@ class Control {
     state.sizing.note_marking(old_space.bytes(), 0, before - std::min(before, old_space.bytes()));
     end_marking();
     last_promoted_ = 0;
+    used_after_full_ = pool.used();
     i64 end = os::monotonic_time();
     bool is_futile = pool.used() > state.limit - state.limit / 50 && end - began > 4 * (began - last_full_end_);
     futile_ = is_futile ? futile_ + 1 : 0;
@@ -199,6 +213,7 @@ class Control {
   /// True if all that is left is for a pause to do.
   bool mark_concurrently() {
     std::lock_guard lock(marking_mutex);
+    marking.clear_marks();
     if (!marking.is_active() || !marking.advance(std::max<size_t>(1, gang_size() / 4), os::kForever)) return false;
     marking.prepare_to_finish();
     return is_drained_ = true;
@@ -230,7 +245,7 @@ class Control {
   i64 last_pause_end_ = 0, last_pause_nanos_ = 0, last_full_end_ = 0;
   i64 marking_began_ = 0, marking_nanos_ = 0;
   i64 next_trim_ = 0;
-  size_t bytes_at_start_ = 0, last_promoted_ = 0;
+  size_t bytes_at_start_ = 0, last_promoted_ = 0, used_after_full_ = 0;
   int follow_ups_ = 0, futile_ = 0;
   bool is_drained_ = false;
   bool is_idle_ = false, has_run_since_idle_ = false;

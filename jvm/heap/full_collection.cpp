@@ -12,7 +12,7 @@ u32* destination_table;
 
 bool is_movable(const Region& region) { return !region.is_large() && !region.is_pinned(); }
 
-/// The sweep has left `marks` empty, so it serves for the live words.
+/// `marks` is not in use, so it serves for the live words.
 class Compaction {
  public:
   void run(World& world) {
@@ -28,7 +28,7 @@ class Compaction {
     visit_weak_roots(world, false, update);
     for (Region* region : sources_) move_and_update(*region);
     for (Region& region : pool.all()) clean_cards(region);
-    marks.clear_all();
+    marks.discard(pool.all());
     discard_side_table(destination_table, Bitmap::kBytesPerWord);
   }
 
@@ -118,6 +118,7 @@ void collect_fully(World& world, bool clears_soft) {
   });
   marking.finish(world, os::kForever);
   old_space.sweep();
+  marking.clear_marks();
   Compaction().run(world);
   old_space.take_stock();
 }

@@ -13,8 +13,8 @@ constexpr size_t kBufferSize = 32 * KB;
 constexpr size_t kStressBufferSize = 1 * KB;
 
 bool may_take(size_t regions, bool collected) {
-  if (pool.used() + regions > state.limit) return false;
-  if (collected) return !state.is_exhausted;
+  if ((collected && std::exchange(state.is_exhausted, false)) || pool.used() + regions > state.limit) return false;
+  if (collected) return true;
   return state.eden_used + regions <= state.sizing.eden_regions() && !flags.stress_gc;
 }
 

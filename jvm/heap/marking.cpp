@@ -1,7 +1,5 @@
 #include "heap/marking.h"
 
-#include <ranges>
-
 namespace carafe::heap {
 namespace {
 
@@ -70,6 +68,7 @@ void Marker::scan_some(size_t count) {
 }
 
 void Marking::start(bool clears_soft) {
+  clear_marks();
   is_active_ = true;
   for (Marker& each : markers_) {
     each.references.reset(clears_soft);
@@ -84,7 +83,8 @@ bool Marking::must_stop(i64 deadline) const {
 
 bool Marking::drain(size_t threads, i64 deadline) {
   Marker& first = markers_[0];
-  for (Marker& other : markers_ | std::views::drop(1)) {
+  for (Marker& other : markers_) {
+    if (&other == &first) continue;
     first.stack_.insert(first.stack_.end(), other.stack_.begin(), other.stack_.end());
     other.stack_.clear();
   }
@@ -121,7 +121,8 @@ bool Marking::reach_groups(i64 deadline) {
   });
   bool has_reached = false;
   // Newer groups tend to refer to older ones, so this order follows most chains in one pass.
-  for (ClassGroup* group : unreached | std::views::reverse) {
+  std::ranges::reverse(unreached);
+  for (ClassGroup* group : unreached) {
     Root root = __atomic_load_n(&group->keeper, __ATOMIC_RELAXED);
     Object* keeper = root != nullptr ? __atomic_load_n(root, __ATOMIC_RELAXED) : nullptr;
     if (group->holds == 0 && !AllClassesHeld::is_so() && (keeper == nullptr || !Marker::is_reached(keeper))) continue;
@@ -157,7 +158,7 @@ bool Marking::finish(World& world, i64 deadline) {
   world.keep_running(mark);
   if (!advance(gang_size(), deadline)) return false;
 
-  for (Marker& other : markers_ | std::views::drop(1)) first.references.take_over(other.references);
+  for (size_t i = 1; i < markers_.size(); i++) first.references.take_over(markers_[i].references);
   first.references.finish();
   RootFunction clear([](Object** root) {
     if (!Marker::is_reached(*root)) *root = nullptr;
@@ -168,6 +169,8 @@ bool Marking::finish(World& world, i64 deadline) {
   ClassGroup::for_each([](ClassGroup& group) { group.is_dying = !group.is_reached && !group.is_permanent; });
   world.unload();
   is_active_ = false;
+  std::swap(starts, marks);
+  stale_ = pool.all();
   for (Marker& each : markers_) {
     each.references.reset(false);
     each.stack_.shrink_to_fit();
@@ -179,7 +182,16 @@ void Marking::abandon() {
   if (!std::exchange(is_active_, false)) return;
   for (Marker& each : markers_) each.stack_.clear();
   for (Region& region : pool.all()) region.marked_bytes = 0;
-  marks.clear_all();
+  stale_ = pool.all();
+}
+
+void Marking::clear_marks() {
+  constexpr size_t kAtOnce = 256;
+  while (!stale_.empty() && !must_stop(os::kForever)) {
+    size_t count = std::min(kAtOnce, stale_.size());
+    marks.discard(stale_.first(count));
+    stale_ = stale_.subspan(count);
+  }
 }
 
 size_t Marking::traced_bytes() const {

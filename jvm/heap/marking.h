@@ -91,10 +91,13 @@ class Marking {
   bool advance(size_t threads, i64 deadline);
   /// Shortens the lists of references that `finish` has to go through.
   void prepare_to_finish();
-  /// Just after a young collection. Decides references, weak roots and classes, and leaves the sweeping to the caller.
-  /// False, with the marking still active, if the deadline came first.
+  /// Just after a young collection. Decides references, weak roots and classes, and makes the marks the `starts`. The
+  /// caller sweeps. False, with the marking still active, if the deadline came first.
   bool finish(World& world, i64 deadline);
   void abandon();
+  /// Between markings, `marks` has stale bits until this has run without an `interrupt`.
+  void clear_marks();
+  bool has_stale_marks() const { return !stale_.empty(); }
   /// What the last marking found by tracing, which leaves out what was promoted meanwhile.
   size_t traced_bytes() const;
 
@@ -107,6 +110,7 @@ class Marking {
   bool reach_groups(i64 deadline);
 
   std::deque<Marker> markers_;
+  std::span<const Region> stale_;
   bool is_active_ = false;
 };
 

@@ -11,7 +11,7 @@ namespace {
 size_t free_bytes(const Region* region) { return kRegionSize - std::min<size_t>(region->object_bytes, kRegionSize); }
 
 /// Whether enough has died in it to be worth a search for holes.
-bool is_recyclable(const Region* region) { return region->object_bytes + kRegionSize / 8 <= region->fullest; }
+bool is_recyclable(const Region* region) { return region->object_bytes + kRegionSize / 16 <= region->fullest; }
 
 }  // namespace
 
@@ -63,13 +63,14 @@ void OldSpace::leave(Region& region, SizeClass size_class) {
   region.fullest = region.object_bytes;
 }
 
-std::vector<Region*> OldSpace::worth_emptying(size_t reserve) const {
+std::vector<Region*> OldSpace::worth_emptying(size_t reserve, bool is_crowded) const {
   std::vector<Region*> regions;
   size_t holes = 0;
   for (Region& region : pool.all()) {
     if (region.generation() != Generation::Old || region.is_large()) continue;
     if (is_recyclable(&region)) holes += free_bytes(&region);
-    if (flags.stress_gc || (!region.is_popular && free_bytes(&region) > kRegionSize / 4)) regions.push_back(&region);
+    if (flags.stress_gc || (!region.is_popular && free_bytes(&region) > kRegionSize / (is_crowded ? 8 : 4)))
+      regions.push_back(&region);
   }
   std::ranges::sort(regions, {}, &Region::object_bytes);
   std::erase_if(regions, [&](const Region* region) {
@@ -81,16 +82,16 @@ std::vector<Region*> OldSpace::worth_emptying(size_t reserve) const {
   return regions;
 }
 
-size_t OldSpace::waste(size_t reserve) const {
+size_t OldSpace::waste(size_t reserve, bool is_crowded) const {
   size_t bytes = 0;
-  for (const Region* region : worth_emptying(reserve)) bytes += free_bytes(region);
+  for (const Region* region : worth_emptying(reserve, is_crowded)) bytes += free_bytes(region);
   return bytes;
 }
 
-void OldSpace::choose_sparse(size_t reserve, size_t most_moved) {
+void OldSpace::choose_sparse(size_t reserve, bool is_crowded, size_t most_moved) {
   forget_sparse();
   size_t moved = 0, freed = 0;
-  for (Region* region : worth_emptying(reserve)) {
+  for (Region* region : worth_emptying(reserve, is_crowded)) {
     if ((moved += region->object_bytes) > most_moved) break;
     freed += free_bytes(region);
     sparse_.push_back(region);
@@ -151,8 +152,6 @@ void OldSpace::forget_sparse() {
 }
 
 void OldSpace::sweep() {
-  std::swap(starts, marks);
-  marks.clear_all();
   for (Region& region : pool.all()) {
     if (!region.has_objects() || !is_old(region.generation())) continue;
     region.object_bytes = region.marked_bytes.exchange(0);

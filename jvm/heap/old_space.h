@@ -67,10 +67,11 @@ class OldSpace {
   /// The cursor of this class has found no more holes in it. Thread-safe.
   void leave(Region& region, SizeClass size_class);
 
-  /// Chooses the regions to empty, with at most `most_moved` bytes in them. Holes for `reserve` bytes are left.
-  void choose_sparse(size_t reserve, size_t most_moved);
+  /// Chooses the regions to empty, with at most `most_moved` bytes in them. Holes for `reserve` bytes are left. In a
+  /// crowded heap, fuller regions count as sparse.
+  void choose_sparse(size_t reserve, bool is_crowded, size_t most_moved);
   /// How much emptying all the regions that could be chosen would free.
-  size_t waste(size_t reserve) const;
+  size_t waste(size_t reserve, bool is_crowded) const;
   bool has_sparse() const { return !sparse_.empty(); }
   /// Empties the buffer. Thread-safe.
   void remember(std::vector<Remembered>& buffer);
@@ -88,7 +89,7 @@ class OldSpace {
   std::vector<Cursors> cursors;
 
  private:
-  std::vector<Region*> worth_emptying(size_t reserve) const;
+  std::vector<Region*> worth_emptying(size_t reserve, bool is_crowded) const;
 
   std::atomic<size_t> bytes_ = 0;
   Mutex mutex_;

@@ -119,13 +119,13 @@ inline RegionPool pool;
 /// A region with the rest of its large object, if it starts one.
 inline std::span<Region> run_of(Region& region) { return {&region, region.is_large() ? region.length : 1}; }
 
-/// Zeroes a side table, and gives its memory back.
+/// Zeroes the part of a side table that covers these regions, and gives its memory back. The entries of a region must
+/// fill whole pages, unless these are all the regions.
 template <class T>
-void discard_side_table(T* table, size_t covered) {
-  Address first = align_down(address_of(table + (pool.all().data()->start() / covered)), os::kPageSize);
-  Address end =
-      align_up(address_of(table + ((pool.all().data() + pool.committed())->start() / covered)), os::kPageSize);
-  if (first != end) os::discard(first, end - first);
+void discard_side_table(T* table, size_t covered, std::span<const Region> regions = pool.all()) {
+  if (regions.empty()) return;
+  Address first = align_down(address_of(table + regions.front().start() / covered), os::kPageSize);
+  os::discard(first, align_up(address_of(table + regions.back().end() / covered), os::kPageSize) - first);
 }
 
 }  // namespace carafe::heap

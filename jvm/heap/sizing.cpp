@@ -60,7 +60,8 @@ void Sizing::note_young(const YoungOutcome& outcome, const YoungCost& cost) {
   size_t in_proportion = std::max(
       {kEdenPerWorker * std::max<size_t>(gang_size(), 2), old_regions / 2, regions_for(flags.initial_heap_size) / 4});
   size_t within_room = (regions_for(room_) - std::min(regions_for(room_), old_regions)) / 4;
-  eden_ = std::max(kSmallestEden, std::min({eden_, within_pause, in_proportion, within_room, kLargestEden}));
+  eden_ = std::max(kSmallestEden, std::min({eden_, in_proportion, within_room, kLargestEden}));
+  eden_ = std::clamp(within_pause, kSmallestEden / 2, eden_);
 }
 
 /// Marking should run for at most a fifth of the time. Where it has freed little the program is still growing, and
@@ -81,7 +82,7 @@ void Sizing::set_goal() {
   size_t headroom = std::max(std::min(wanted, free / 2), live_ / 32);
   goal_ = live_ + headroom;
   trigger_ = goal_ - std::clamp(lead_, headroom / 8, headroom * 3 / 4);
-  overdue_ = goal_ + std::min(headroom / 2, free / 8);
+  overdue_ = goal_ + std::min(std::max(headroom / 2, kFirstHeadroom), free / 8);
 }
 
 void Sizing::note_process(i64 now) {

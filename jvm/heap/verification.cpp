@@ -69,7 +69,9 @@ class Verification {
 
   void check_region(Region& region) {
     auto* place = pointer_at<void>(region.start());
-    require(marking.is_active() || marks.next(region.start(), region.end()) == region.end(), place, "a stale mark");
+    require(
+        marking.is_active() || marking.has_stale_marks() || marks.next(region.start(), region.end()) == region.end(),
+        place, "a stale mark");
     if (!region.has_objects() || !is_old(region.generation()))
       return require(starts.next(region.start(), region.end()) == region.end(), place, "a stale start of an object");
     Address end = region.start();

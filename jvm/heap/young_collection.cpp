@@ -37,6 +37,14 @@ void copy_words(u64* to, const u64* from, size_t count) {
   }
 }
 
+/// With the line before it, where its first object is likely to start.
+void prefetch_card(Address card) {
+  constexpr size_t kCacheLine = 64;
+  __builtin_prefetch(&starts.word_of(card));
+  for (Address line = card - kCacheLine; line < card + kCardSize; line += kCacheLine)
+    __builtin_prefetch(pointer_at<u8>(line));
+}
+
 Region* take_region(Generation generation) {
   static Mutex mutex;
   std::lock_guard lock(mutex);
@@ -99,10 +107,21 @@ class alignas(64) Worker {
     }
   }
 
-  void scan_and_trace_cards(Region& region) {
-    u8* cards = card_table + (region.start() >> kCardShift);
-    if (std::memchr(cards, kDirtyCard, kRegionSize / kCardSize) != nullptr) try_scan_cards(region);
-    if (untraced_.size() > kCardSize) drain();
+  /// In a large heap a region has few dirty cards, so those of the next few regions are fetched ahead.
+  void scan_and_trace_cards(std::span<Region* const> regions) {
+    constexpr size_t kQueueLength = 3;
+    Region* queue[kQueueLength];
+    for (size_t added = 0, taken = 0; added != taken || !regions.empty();) {
+      for (; added - taken < kQueueLength && !regions.empty(); regions = regions.subspan(1)) {
+        u8* cards = card_table + (regions[0]->start() >> kCardShift);
+        auto* dirty = static_cast<u8*>(std::memchr(cards, kDirtyCard, kRegionSize / kCardSize));
+        if (dirty == nullptr) continue;
+        prefetch_card(static_cast<Address>(dirty - card_table) << kCardShift);
+        queue[added++ % kQueueLength] = regions[0];
+      }
+      if (added != taken) try_scan_cards(*queue[taken++ % kQueueLength]);
+      if (untraced_.size() > kCardSize) drain();
+    }
   }
 
   /// Before anything is promoted into the region.
@@ -226,7 +245,7 @@ class alignas(64) Worker {
 
   /// Defers the slots of its dirty cards, and copies nothing. False if another worker has begun that.
   bool try_scan_cards(Region& region) {
-    constexpr size_t kCards = kRegionSize / kCardSize, kAhead = 3, kCacheLine = 64;
+    constexpr size_t kCards = kRegionSize / kCardSize, kAhead = 4;
     u32 before = region.cards_scanned.load(std::memory_order_relaxed);
     if (before - being_scanned <= 1 || !region.cards_scanned.compare_exchange_strong(before, being_scanned))
       return false;
@@ -239,12 +258,8 @@ class alignas(64) Worker {
       for (u64 bits = std::exchange(words[i], 0); bits != 0; bits &= bits - 1)
         dirty[count++] = region.start() + (i * sizeof(u64) + std::countr_zero(bits) / 8) * kCardSize;
     }
-    for (size_t i = 0, fetched = 0; i < count; i++) {
-      for (; fetched < std::min(count, i + kAhead); fetched++) {
-        __builtin_prefetch(&starts.word_of(dirty[fetched]));
-        for (Address line = dirty[fetched] - kCacheLine; line < dirty[fetched] + kCardSize; line += kCacheLine)
-          __builtin_prefetch(pointer_at<u8>(line));
-      }
+    for (size_t i = 0, fetched = 1; i < count; i++) {
+      for (; fetched < std::min(count, i + kAhead); fetched++) prefetch_card(dirty[fetched]);
       scan_card(region, dirty[i]);
     }
     region.cards_scanned.store(being_scanned + 1, std::memory_order_release);
@@ -351,11 +366,9 @@ class YoungCollection {
   }
 
   void scan_cards(Worker& worker) {
-    size_t step = 1 + old_regions_.size() / 256;
-    for (size_t first; (first = next_old_region_.fetch_add(step)) < old_regions_.size();) {
-      for (size_t i = first; i < std::min(first + step, old_regions_.size()); i++)
-        worker.scan_and_trace_cards(*old_regions_[i]);
-    }
+    size_t step = 1 + old_regions_.size() / (16 * workers_.size());
+    for (size_t first; (first = next_old_region_.fetch_add(step)) < old_regions_.size();)
+      worker.scan_and_trace_cards(std::span(old_regions_).subspan(first, std::min(step, old_regions_.size() - first)));
   }
 
   /// What stayed in place counted as young while it was traced, so the cards that lead to it are dirty.
