@@ -29,7 +29,10 @@ class Pipeline {
     if (request_.predicts) has_changed |= run(hoist_invariants, "invariants");
     if (has_changed) tidy();
     run(eliminate_range_checks, "ranges");
-    if (request_.predicts && run(predict_checks, "predicates")) tidy();
+    if (request_.predicts && run(predict_checks, "predicates")) {
+      tidy();
+      if (run(hoist_invariants, "invariants")) tidy();
+    }
     run(remove_dead_stores, "stores");
     run(vectorize_loops, "vectors");
     run(prepare_for_allocation, "preparation");

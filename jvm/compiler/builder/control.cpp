@@ -66,7 +66,9 @@ void Parser::parse_block(const BytecodeBlock& block) {
   std::span<Arrival> arrivals = std::exchange(target.arrivals, {}).span();
   block_ = &block;
   bool is_header = block.is_loop_header || (flow_.is_irreducible() && block.entries > 1);
-  if (!is_header && arrivals.size() > 1 && arrivals[0].depth != 0 && is_worth_repeating(block.start)) {
+  std::span<Node*> tops = arena_.array<Node*>(!is_header && arrivals.size() > 1 && arrivals[0].depth != 0 ? arrivals.size() : 0);
+  for (size_t i = 0; i < tops.size(); i++) tops[i] = arrivals[i].slots[body_.info->max_locals + arrivals[i].depth - 1];
+  if (!tops.empty() && is_worth_repeating(block.start, tops)) {
     for (const Arrival& arrival : arrivals) {
       restore(arrival);
       bci_ = block.start;
@@ -101,10 +103,15 @@ void Parser::parse_instructions() {
   }
 }
 
-/// Whether the instruction is better parsed once for each path that reaches it: each usually brings a constant.
-bool Parser::is_worth_repeating(u32 bci) const {
-  auto op = static_cast<Op>(body_.code()[bci]);
-  return op == Op::ifeq || op == Op::ifne || (op == Op::ireturn && own_monitor_ == nullptr);
+/// Whether the instruction is better parsed once for each path that reaches it, with these operands on top.
+bool Parser::is_worth_repeating(u32 bci, std::span<Node* const> operands) const {
+  Instruction instruction(body_.code(), bci);
+  Op op = instruction.op();
+  if (op == Op::ifeq || op == Op::ifne || (op == Op::ireturn && own_monitor_ == nullptr)) return true;
+  auto known = std::ranges::count_if(operands, [](const Node* value) { return value != nullptr && value->is_constant(); });
+  if (instruction.has(kSwitches)) return known + 1 >= std::ssize(operands);
+  return known != 0 && (in_range(op, Op::iflt, Op::ifle) || op == Op::ifnull || op == Op::ifnonnull ||
+                        (op == Op::areturn && own_monitor_ == nullptr && caller_ != nullptr));
 }
 
 Parser::Arrival Parser::arrive() {
@@ -222,7 +229,7 @@ void Parser::switch_on(const Instruction& instruction) {
   if (key->is_constant() || cases.size() == 1) {
     i64 known = key->is_constant() ? key->immediate : 0;
     u32 successor = successor_for(cases.span(), known);
-    count(cell_at(bci_) + successor);
+    if (!body_.has(kForceInline)) count(cell_at(bci_) + successor);
     return go_to(targets[successor]);
   }
   Node* node = editor_.end_with(Opcode::Switch, {key}, targets.size());

@@ -303,11 +303,19 @@ void Editor::forget_memory() { append(Opcode::Barrier, Type::Void); }
 
 Node* Editor::make_access(Opcode opcode, Type kind, const Access& access, std::initializer_list<Node*> operands) {
   Node* inputs[4] = {access.base, access.index != nullptr ? access.index : int_constant(0)};
+  i64 offset = access.offset;
+  // Unsafe's offsets are sums of longs, which do not wrap around as an int index may.
+  auto is_long_sum = [&] { return inputs[1]->is(Opcode::Add) && inputs[1]->kind == Type::Long && access.scale == 0; };
+  if (is_long_sum() && inputs[1]->input(1)->is_constant() && std::abs(inputs[1]->input(1)->immediate / 2) < INT16_MAX) {
+    offset += inputs[1]->input(1)->immediate;
+    inputs[1] = inputs[1]->input(0);
+  }
+  if (is_long_sum() && access.base->is_constant() && access.type != Type::Reference) std::ranges::copy(std::span(inputs[1]->inputs), inputs);
   std::ranges::copy(operands, inputs + 2);
   Node* node = graph_.make(opcode, kind, std::span(inputs, 2 + operands.size()));
   node->type = access.type;
   node->flags = access.flags;
-  node->immediate = access.offset;
+  node->immediate = offset;
   node->scale = access.scale;
   node->location = location_of(access);
   return node;

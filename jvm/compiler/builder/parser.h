@@ -91,7 +91,7 @@ class Parser : Pinned {
   void go_to(u32 bci);
   void jump(const Instruction& instruction);
   void mark_cold();
-  bool is_worth_repeating(u32 bci) const;
+  bool is_worth_repeating(u32 bci, std::span<Node* const> operands) const;
   void branch(const Instruction& instruction, Condition condition, Node* a, Node* b);
   void switch_on(const Instruction& instruction);
   void return_with(Node* value);

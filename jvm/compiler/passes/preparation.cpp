@@ -41,12 +41,15 @@ bool prepare_for_allocation(Graph& graph, Facts& /*facts*/) {
     if (!serves_outer && is_brief(loop))
       loop.header->nodes.remove_if([](const Node* node) { return node->is(Opcode::Poll); });
   }
-  for (Block* block : graph.blocks.span().subspan(1)) {
+  for (Block* block : graph.blocks) {
     const Block* header = headers[block->id] != nullptr ? headers[block->id] : graph.blocks[0];
     block->is_cold |= header->is_cold || block->frequency < kLeastShare * header->frequency;
-    for (Node* node : block->nodes) {
+    // What was a loop may have lost its back edges.
+    bool needs_poll = block->is_loop_header || (headers[block->id] != nullptr && !header->nodes.first()->is(Opcode::Poll));
+    block->nodes.remove_if([&](Node* node) {
       if (node->is(Opcode::Poll) && !graph.is_revocable) node->flags &= ~kDeoptimizes;
-    }
+      return node->is(Opcode::Poll) && !needs_poll;
+    });
   }
   return false;
 }

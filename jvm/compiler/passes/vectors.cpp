@@ -43,6 +43,8 @@ class Vectorizer {
   static bool is_access(const Node* node) { return node->is(Opcode::Load) || node->is(Opcode::Store); }
   bool has_wide_forms() const { return vector_bytes_ == 64; }
 
+  bool is_fixed(const Node* value) const { return std::ranges::count(fixed_loads_, value) != 0; }
+
   bool steps_by_one(const Node* index) const {
     if (index == counter_.phi) return true;
     if (loop_.is_invariant(index) || (!index->is(Opcode::Add) && !index->is(Opcode::Subtract))) return false;
@@ -78,6 +80,10 @@ class Vectorizer {
       bool is_element = is_access(node) && node->flags == kElement && node->type != Type::Reference &&
                         loop_.is_invariant(node->input(0));
       if (node->block == loop_.header && !node->has(kRemovable)) return false;
+      if (is_element && node->is(Opcode::Load) && loop_.is_invariant(node->input(1))) {
+        fixed_loads_.add(arena_, node);
+        continue;
+      }
       if (is_element ? !steps_by_one(node->input(1)) : !node->is_function_of_inputs()) return false;
       for (const Node* operand : operands_of(node)) values_[operand->id].uses++;
       work_.add(arena_, node);
@@ -228,7 +234,7 @@ class Vectorizer {
     for (size_t i = 0; i < operands.size(); i++) *registers[i] = register_of(operands[i]);
     for (const Node* operand : operands) {
       Value& value = values_[operand->id];
-      if (--value.uses == 0 && !value.is_reduced && !loop_.is_invariant(operand) && operand != counter_.phi)
+      if (--value.uses == 0 && !value.is_reduced && !loop_.is_invariant(operand) && operand != counter_.phi && !is_fixed(operand))
         used_ &= ~(1U << value.number);
     }
     step.immediate = is_access(node)                         ? address_number(node)
@@ -259,10 +265,26 @@ class Vectorizer {
     return preheader.binary(index->opcode, a, first_value_of(index->input(1), preheader));
   }
 
+  static Node* copy_of(const Node* access, Opcode opcode, Node* index, Preheader& preheader) {
+    Node* copy = preheader.add(opcode, opcode == Opcode::Load ? access->kind : Type::Long, {access->input(0), index});
+    if (opcode == Opcode::Load) copy->type = access->type;
+    copy->immediate = access->immediate;
+    copy->scale = access->scale;
+    return copy;
+  }
+
   /// No round is done if a later access in the body is a little above an earlier one, and one of them is a store: the
-  /// loop would then see in one round what it did in the last.
+  /// loop would then see in one round what it did in the last. Nor is any if a store would reach an element that is
+  /// loaded in every round.
   Node* unless_overlapping(Node* rounds, std::span<Node*> inputs, Preheader& preheader) {
     Node* none = graph_.make_constant(Type::Long, 0);
+    for (Node* store : work_) {
+      for (const Node* load : fixed_loads_) {
+        if (!store->is(Opcode::Store) || store->location != load->location) continue;
+        Node* gap = preheader.binary(Opcode::Subtract, copy_of(load, Opcode::AddressOf, load->input(1), preheader), inputs[address_number(store)]);
+        rounds = preheader.select(Condition::Below, gap, preheader.binary(Opcode::Multiply, rounds, size_of(load->type)), none, rounds);
+      }
+    }
     u64 tested = 0;
     for (u32 later = 0; later < work_.size(); later++) {
       for (u32 earlier = 0; earlier < later; earlier++) {
@@ -286,12 +308,9 @@ class Vectorizer {
     size_t first_scalar = 1 + addresses_.size();
     std::span<Node*> inputs = arena_.array<Node*>(first_scalar + scalars_.size());
     for (u32 i = 0; i < addresses_.size(); i++) {
-      const Node* access = addresses_[i];
-      Node* index = first_value_of(access->input(1), preheader);
-      Node* address = inputs[1 + i] = preheader.add(Opcode::AddressOf, Type::Long, {access->input(0), index});
-      address->immediate = access->immediate;
-      address->scale = access->scale;
+      inputs[1 + i] = copy_of(addresses_[i], Opcode::AddressOf, first_value_of(addresses_[i]->input(1), preheader), preheader);
     }
+    for (Node*& scalar : scalars_) scalar = is_fixed(scalar) ? copy_of(scalar, Opcode::Load, scalar->input(1), preheader) : scalar;
     std::ranges::copy(scalars_, inputs.begin() + static_cast<ptrdiff_t>(first_scalar));
     for (VectorStep& step : before_) step.immediate += static_cast<i32>(first_scalar);
     Node* none = graph_.make_constant(Type::Long, 0);
@@ -318,6 +337,7 @@ class Vectorizer {
   const u32 vector_bytes_;
   std::span<Value> values_;  // by node
   List<Node*> work_;
+  List<Node*> fixed_loads_;  // of the same element in every round
   Node* reduced_ = nullptr;
   std::optional<VectorStep> reduction_;
   Type int_lane_ = Type::Int;

@@ -21,6 +21,7 @@ const char* generate_code(Graph& graph, Facts& facts, MachineCode& code) {
 
 Emitter::Emitter(Graph& graph, Facts& facts, const Liveness& liveness, const Allocation& allocation, MachineCode& code)
     : graph_(graph), arena_(graph.arena), facts_(facts), liveness_(liveness), allocation_(allocation), code_(code) {
+  addEncodingOptions(asmjit::EncodingOptions::kOptimizedAlign);
   u32 outgoing = allocation.outgoing_bytes;
   for (const Node* node : liveness.nodes) {
     has_calls_ |= node->is(Opcode::Call);

@@ -22,16 +22,28 @@ List<const Block*> Emitter::order_by_frequency() {
              return !placed.has(other->id) && !other->is_cold && other->frequency > 0.5F * block->frequency;
            });
   };
-  for (const Block* block : graph_.blocks) {
-    if (block->is_cold || placed.has(block->id)) continue;
-    while (block != nullptr) {
+  List<const Block*> passed_over;
+  auto choose_after = [&](const Block* block) {
+    // The test at a loop's top will end up after its last block.
+    bool loops = block->successors.size() == 1 && placed.has(block->successors[0]->id);
+    const Block* from = loops && block->successors[0]->is_loop_header ? block->successors[0] : block;
+    const Block* best = nullptr;
+    for (const Block* next : from->successors) {
+      if (!may_follow(next, from)) continue;
+      passed_over.add(arena_, next);
+      if (best == nullptr || next->frequency > best->frequency) best = next;
+    }
+    while (best == nullptr && !passed_over.empty()) {
+      best = passed_over.take_last();
+      if (placed.has(best->id)) best = nullptr;
+    }
+    return best;
+  };
+  for (const Block* start : graph_.blocks) {
+    if (start->is_cold || placed.has(start->id)) continue;
+    for (const Block* block = start; block != nullptr; block = choose_after(block)) {
       order.add(arena_, block);
       placed.add(block->id);
-      const Block* best = nullptr;
-      for (const Block* next : block->successors) {
-        if (may_follow(next, block) && (best == nullptr || next->frequency > best->frequency)) best = next;
-      }
-      block = best;
     }
   }
   for (const Block* block : graph_.blocks) {
