@@ -3,6 +3,7 @@ package peak;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintStream;
+import java.lang.reflect.Field;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -15,6 +16,8 @@ import org.openjdk.jmh.annotations.State;
 /** The whole-process jobs' own inputs, run again and again in one VM. */
 @State(Scope.Thread)
 public class Programs {
+    private static final String RHINO_SHELL = "org.mozilla.javascript.tools.shell.Main";
+
     private final Path inputs = Path.of(System.getProperty("peak.inputs"));
     private final PrintStream nowhere = new PrintStream(OutputStream.nullOutputStream());
 
@@ -39,6 +42,10 @@ public class Programs {
     }
 
     @Benchmark public void rhino() throws ReflectiveOperationException {
-        run("org.mozilla.javascript.tools.shell.Main", List.of(inputs.resolve("text.js").toString()));
+        // The shell would otherwise run the files of all earlier calls again.
+        Field files = Class.forName(RHINO_SHELL).getDeclaredField("fileList");
+        files.setAccessible(true);
+        ((List<?>) files.get(null)).clear();
+        run(RHINO_SHELL, List.of(inputs.resolve("text.js").toString()));
     }
 }
