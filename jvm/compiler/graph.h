@@ -89,7 +89,11 @@ enum NodeFlag : u16 {
   kCaught = 0x100,      // an exception from it could be caught, or release a monitor, in this code
   kElement = 0x200,     // of an array
   kOpaque = 0x400,      // an access that may overlap any other
+  kUnmarked = 0x800,    // a store that needs no card mark
 };
+
+/// An allocation that collects marks the cards of the frame's instances, and of its arrays of up to this length.
+constexpr i32 kLongestUnmarkedArray = 64;
 
 /// Accesses to different locations never overlap. An array's elements are one location, numbered by their Type.
 constexpr u32 kAnyLocation = 0;

@@ -51,6 +51,7 @@ struct Relocation {
     ResolvedTable,  // a class's
     Bytecode,       // a method's
     Profile,        // a method's
+    InterfaceHash,
     CardTable,
     Stub,  // relative to the end of the field
     Leaf,  // 64 bits

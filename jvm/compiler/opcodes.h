@@ -134,7 +134,7 @@ constexpr Condition swapped(Condition condition) {
 /// Why code is left.
 enum class Fault : u8 {
   NullPointer,
-  OutOfBounds,  // the inputs are the index and the length
+  OutOfBounds,  // the index must be below the length, or the length above the index
   DivisionByZero,
   ClassCast,
   ArrayStore,

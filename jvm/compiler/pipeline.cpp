@@ -18,6 +18,7 @@ class Pipeline {
     run(remove_redundant_phis, "phis");
     run(eliminate_range_checks, "ranges");
     run(remove_dead_code, "dead-code");
+    run(omit_card_marks, "cards");
   }
 
   void run_full() {
@@ -37,6 +38,7 @@ class Pipeline {
     run(vectorize_loops, "vectors");
     run(prepare_for_allocation, "preparation");
     run(remove_dead_code, "dead-code");
+    run(omit_card_marks, "cards");
   }
 
  private:

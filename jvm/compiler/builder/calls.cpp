@@ -59,7 +59,8 @@ Arguments Parser::with_another(Arguments arguments, Node* last) {
 void Parser::continue_after(Join& results, u32 next_bci) {
   if (building_.failure != nullptr) return fail(building_.failure);
   bool has_result = result_descriptor_ != "V";
-  if (results.blocks().size() < 2 || !has_result || next_bci == block_->end || !is_worth_repeating(next_bci, results.values())) {
+  if (results.blocks().size() < 2 || !has_result || next_bci == block_->end ||
+      !is_worth_repeating(next_bci, results.values())) {
     Node* result = results.finish();
     if (result != nullptr && has_result) push(result);
     return;

@@ -66,7 +66,8 @@ void Parser::parse_block(const BytecodeBlock& block) {
   std::span<Arrival> arrivals = std::exchange(target.arrivals, {}).span();
   block_ = &block;
   bool is_header = block.is_loop_header || (flow_.is_irreducible() && block.entries > 1);
-  std::span<Node*> tops = arena_.array<Node*>(!is_header && arrivals.size() > 1 && arrivals[0].depth != 0 ? arrivals.size() : 0);
+  std::span<Node*> tops =
+      arena_.array<Node*>(!is_header && arrivals.size() > 1 && arrivals[0].depth != 0 ? arrivals.size() : 0);
   for (size_t i = 0; i < tops.size(); i++) tops[i] = arrivals[i].slots[body_.info->max_locals + arrivals[i].depth - 1];
   if (!tops.empty() && is_worth_repeating(block.start, tops)) {
     for (const Arrival& arrival : arrivals) {
@@ -108,7 +109,8 @@ bool Parser::is_worth_repeating(u32 bci, std::span<Node* const> operands) const 
   Instruction instruction(body_.code(), bci);
   Op op = instruction.op();
   if (op == Op::ifeq || op == Op::ifne || (op == Op::ireturn && own_monitor_ == nullptr)) return true;
-  auto known = std::ranges::count_if(operands, [](const Node* value) { return value != nullptr && value->is_constant(); });
+  auto known =
+      std::ranges::count_if(operands, [](const Node* value) { return value != nullptr && value->is_constant(); });
   if (instruction.has(kSwitches)) return known + 1 >= std::ssize(operands);
   return known != 0 && (in_range(op, Op::iflt, Op::ifle) || op == Op::ifnull || op == Op::ifnonnull ||
                         (op == Op::areturn && own_monitor_ == nullptr && caller_ != nullptr));

@@ -223,8 +223,7 @@ Node* Editor::constant(Type type, const ValueFacts& value) {
 
 Node* Editor::check(Condition condition, Node* a, Node* b, Fault fault) {
   if (decide(condition, a, b) == true) return nullptr;
-  // The slow path of a range check takes the inputs as they are.
-  if (a->has(kFloats) && !b->has(kFloats) && fault != Fault::OutOfBounds) return check(swapped(condition), b, a, fault);
+  if (a->has(kFloats) && !b->has(kFloats)) return check(swapped(condition), b, a, fault);
   Node* node = append(Opcode::Check, Type::Void, {a, b});
   node->condition = condition;
   node->immediate = static_cast<i64>(fault);
@@ -310,7 +309,8 @@ Node* Editor::make_access(Opcode opcode, Type kind, const Access& access, std::i
     offset += inputs[1]->input(1)->immediate;
     inputs[1] = inputs[1]->input(0);
   }
-  if (is_long_sum() && access.base->is_constant() && access.type != Type::Reference) std::ranges::copy(std::span(inputs[1]->inputs), inputs);
+  if (is_long_sum() && access.base->is_constant() && access.type != Type::Reference)
+    std::ranges::copy(std::span(inputs[1]->inputs), inputs);
   std::ranges::copy(operands, inputs + 2);
   Node* node = graph_.make(opcode, kind, std::span(inputs, 2 + operands.size()));
   node->type = access.type;

@@ -63,8 +63,9 @@ bool Parser::pays_at_quick_level(MethodSlot method, u32 size) {
 
 /// A call must be the more frequent, the larger its callee is and the more has been inlined already.
 bool Parser::pays_at_full_level(MethodSlot method, u32 size, Arguments arguments) {
-  constexpr u32 kDeepest = 15, kLargest = 325, kBudget = 6000;
-  static u32 kLargeCode = getenv("LC") ? atoi(getenv("LC")) : 1500; static float GR = getenv("GR") ? atof(getenv("GR")) : 800, SZ = getenv("SZ") ? atof(getenv("SZ")) : 1000;
+  constexpr u32 kDeepest = 15, kLargest = 325, kLargeCode = 2500, kBudget = 6000;
+  // The least frequency is the size over the first of these. It has doubled when the work done is the second.
+  constexpr float kSizePerCall = 2000, kDoublingWork = 1200;
   auto [depth, recursions, is_in_loop] = nesting_of(method);
   // Small methods such as those of streams come up again and again without any recursion in the program.
   bool is_small = size <= building_.request.inline_size;
@@ -80,8 +81,8 @@ bool Parser::pays_at_full_level(MethodSlot method, u32 size, Arguments arguments
   });
   if (usage.is_optimized && usage.code_size > (gains ? 2 * kLargeCode : kLargeCode)) return false;
   if (!is_small && facts_.profile_cell(method, 0) == 0) return false;
-  float grown = static_cast<float>(work_done()) / GR;
-  float least = (is_small ? 0.01F : static_cast<float>(size) / SZ) * (gains ? 0.5F : 1) * (1 + grown * grown);
+  float grown = static_cast<float>(work_done()) / kDoublingWork;
+  float least = (is_small ? 0.01F : static_cast<float>(size) / kSizePerCall) * (gains ? 0.5F : 1) * (1 + grown * grown);
   return editor_.current()->frequency >= least;
 }
 

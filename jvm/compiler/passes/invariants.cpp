@@ -12,7 +12,8 @@ constexpr float kLeastShare = 0.3F;
 class Hoister {
  public:
   Hoister(Graph& graph, Facts& facts, const Loop& loop)
-      : graph_(graph), arena_(graph.arena),
+      : graph_(graph),
+        arena_(graph.arena),
         loop_(loop),
         preheader_(graph, loop),
         may_predict_(preheader_.may_predict(facts)),
@@ -51,17 +52,20 @@ class Hoister {
 
  private:
   static bool has_same_address(const Node* a, const Node* b) {
-    return a->input(0) == b->input(0) && a->input(1) == b->input(1) && a->immediate == b->immediate && a->type == b->type && a->flags == b->flags;
+    return a->input(0) == b->input(0) && a->input(1) == b->input(1) && a->immediate == b->immediate &&
+           a->type == b->type && a->flags == b->flags;
   }
 
   bool is_plain_load(const Node* node) const {
-    return node->is(Opcode::Load) && !is_tested(node) && !node->has(kRaw) && !node->has(kOrdered) && !node->has(kOpaque);
+    return node->is(Opcode::Load) && !is_tested(node) && !node->has(kRaw) && !node->has(kOrdered) &&
+           !node->has(kOpaque);
   }
 
   /// Whether the loop changes what this loads only by storing whole values to that very address.
   bool is_carried(const Node* load) const {
     if (load->location <= kUntrackedLocation || load->type != load->kind || writes(kAnyLocation)) return false;
-    return std::ranges::all_of(stores_, [&](const Node* store) { return store->location != load->location || has_same_address(store, load); });
+    return std::ranges::all_of(
+        stores_, [&](const Node* store) { return store->location != load->location || has_same_address(store, load); });
   }
 
   /// Keeps the value in phis from round to round. The stores stay.
@@ -119,7 +123,8 @@ class Hoister {
       case Check: return may_predict_ && (!is_tested(node) || loop_.always_passes(node->block));
       case CheckCast: return may_predict_ && !is_tested(node);
       case Load:
-        return is_plain_load(node) && (node->has(kImmutable) || (node->location > kUntrackedLocation && !writes(node->location)));
+        return is_plain_load(node) &&
+               (node->has(kImmutable) || (node->location > kUntrackedLocation && !writes(node->location)));
       case Divide:
       case Remainder:
       case InstanceOf: return !is_tested(node);

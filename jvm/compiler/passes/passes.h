@@ -1,4 +1,4 @@
-// Passes over a whole graph. None knows the CPU. All but the first three need a graph that is reducible.
+// Passes over a whole graph. None knows the CPU. All but the first four need a graph that is reducible.
 #pragma once
 
 #include "compiler/graph.h"
@@ -15,6 +15,8 @@ bool remove_redundant_phis(Graph& graph, Facts& facts);
 /// Removes the range checks of an index that counts up from a constant and has just been compared with the length.
 bool eliminate_range_checks(Graph& graph, Facts& facts);
 bool remove_dead_code(Graph& graph, Facts& facts);
+/// Finds the stores into objects that are still new, or whose cards an allocation's slow path has marked.
+bool omit_card_marks(Graph& graph, Facts& facts);
 
 /// Puts the graph through an Editor again, now that it is known what each loop writes. A branch to a Deoptimize
 /// becomes a check.

@@ -45,7 +45,8 @@ bool prepare_for_allocation(Graph& graph, Facts& /*facts*/) {
     const Block* header = headers[block->id] != nullptr ? headers[block->id] : graph.blocks[0];
     block->is_cold |= header->is_cold || block->frequency < kLeastShare * header->frequency;
     // What was a loop may have lost its back edges.
-    bool needs_poll = block->is_loop_header || (headers[block->id] != nullptr && !header->nodes.first()->is(Opcode::Poll));
+    bool needs_poll =
+        block->is_loop_header || (headers[block->id] != nullptr && !header->nodes.first()->is(Opcode::Poll));
     block->nodes.remove_if([&](Node* node) {
       if (node->is(Opcode::Poll) && !graph.is_revocable) node->flags &= ~kDeoptimizes;
       return node->is(Opcode::Poll) && !needs_poll;

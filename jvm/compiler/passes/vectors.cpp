@@ -234,7 +234,8 @@ class Vectorizer {
     for (size_t i = 0; i < operands.size(); i++) *registers[i] = register_of(operands[i]);
     for (const Node* operand : operands) {
       Value& value = values_[operand->id];
-      if (--value.uses == 0 && !value.is_reduced && !loop_.is_invariant(operand) && operand != counter_.phi && !is_fixed(operand))
+      if (--value.uses == 0 && !value.is_reduced && !loop_.is_invariant(operand) && operand != counter_.phi &&
+          !is_fixed(operand))
         used_ &= ~(1U << value.number);
     }
     step.immediate = is_access(node)                         ? address_number(node)
@@ -281,8 +282,10 @@ class Vectorizer {
     for (Node* store : work_) {
       for (const Node* load : fixed_loads_) {
         if (!store->is(Opcode::Store) || store->location != load->location) continue;
-        Node* gap = preheader.binary(Opcode::Subtract, copy_of(load, Opcode::AddressOf, load->input(1), preheader), inputs[address_number(store)]);
-        rounds = preheader.select(Condition::Below, gap, preheader.binary(Opcode::Multiply, rounds, size_of(load->type)), none, rounds);
+        Node* gap = preheader.binary(Opcode::Subtract, copy_of(load, Opcode::AddressOf, load->input(1), preheader),
+                                     inputs[address_number(store)]);
+        rounds = preheader.select(Condition::Below, gap,
+                                  preheader.binary(Opcode::Multiply, rounds, size_of(load->type)), none, rounds);
       }
     }
     u64 tested = 0;
@@ -308,9 +311,11 @@ class Vectorizer {
     size_t first_scalar = 1 + addresses_.size();
     std::span<Node*> inputs = arena_.array<Node*>(first_scalar + scalars_.size());
     for (u32 i = 0; i < addresses_.size(); i++) {
-      inputs[1 + i] = copy_of(addresses_[i], Opcode::AddressOf, first_value_of(addresses_[i]->input(1), preheader), preheader);
+      inputs[1 + i] =
+          copy_of(addresses_[i], Opcode::AddressOf, first_value_of(addresses_[i]->input(1), preheader), preheader);
     }
-    for (Node*& scalar : scalars_) scalar = is_fixed(scalar) ? copy_of(scalar, Opcode::Load, scalar->input(1), preheader) : scalar;
+    for (Node*& scalar : scalars_)
+      scalar = is_fixed(scalar) ? copy_of(scalar, Opcode::Load, scalar->input(1), preheader) : scalar;
     std::ranges::copy(scalars_, inputs.begin() + static_cast<ptrdiff_t>(first_scalar));
     for (VectorStep& step : before_) step.immediate += static_cast<i32>(first_scalar);
     Node* none = graph_.make_constant(Type::Long, 0);

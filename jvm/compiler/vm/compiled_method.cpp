@@ -29,6 +29,8 @@ void relocate(Address field, const Relocation& relocation, VmOracle& oracle) {
     case Profile:
       return add_to_field<u32>(
           field, address_of(&compiler::Profile::of(*pointer_at<Method>(oracle.address_at(relocation.index)))));
+    case InterfaceHash:
+      return add_to_field<u32>(field, pointer_at<Class>(oracle.address_at(relocation.index))->interface_hash);
     case CardTable: return add_to_field<u32>(field, address_of(heap::card_table));
     case Stub: return add_to_field<u32>(field, stub_addresses[relocation.index] - (field + sizeof(u32)));
     case Leaf: return add_to_field<u64>(field, address_of_leaf(static_cast<compiler::Leaf>(relocation.index)));

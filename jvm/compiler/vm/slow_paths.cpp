@@ -39,10 +39,24 @@ void* resolve(Thread* thread, Activation activation) {
   return slow_path::resolve_constant(thread, method->holder, instruction.constant());
 }
 
-/// Compiled code marks no card for its first stores into a new object, and this one need not be young.
-Object* new_instance(Thread* thread, Class* klass) {
-  Object* object = slow_path::new_instance(thread, klass);
-  if (object != nullptr) heap::dirty_cards(object, klass->instance_size);
+class CardMarker final : public RootVisitor {
+ public:
+  bool visit(Object** slot) override {
+    Object* object = *slot;
+    const Class* klass = object->klass();
+    if (!klass->is_array() || static_cast<Array*>(object)->length() <= kLongestUnmarkedArray)
+      heap::dirty_cards(object, size_of(object, klass));
+    return true;
+  }
+};
+
+/// Compiled code marks no card for its stores into what it has just made, which a collection may have made old.
+Object* allocate(Thread* thread, Frame frame, Class* klass, std::optional<i32> length) {
+  u64 collections = heap::collection_count();
+  Object* object = length ? slow_path::new_array(thread, klass, *length) : slow_path::new_instance(thread, klass);
+  CardMarker marker;
+  marker.visit_nullable(&object);
+  if (heap::collection_count() != collections) frame.code()->visit_references(frame, marker);
   return object;
 }
 
@@ -57,8 +71,8 @@ void* call_runtime(Thread* thread, Frame frame, SavedRegisters& registers) {
       return resolve(thread, code->activation_at(code->site_at(frame.pc())));
     }
     case Stub::ArrayClass: return array_class_of(*thread, klass).value_or(nullptr);
-    case Stub::New: return new_instance(thread, klass);
-    case Stub::NewArray: return slow_path::new_array(thread, klass, second);
+    case Stub::New: return allocate(thread, frame, klass, {});
+    case Stub::NewArray: return allocate(thread, frame, klass, second);
     case Stub::NewMultiArray: return slow_path::new_multi_array(thread, klass, second, pointer_at<u64>(frame.sp()));
     case Stub::Initialize: slow_path::initialize(thread, klass); break;
     case Stub::MonitorEnter: slow_path::monitor_enter(thread, object); break;

@@ -111,8 +111,9 @@ void Emitter::leave_code(Fault fault) {
     call_stub(fault == Fault::Mistaken ? Stub::DeoptimizeMistaken : Stub::Deoptimize);
   } else {
     if (fault != Fault::NullPointer && fault != Fault::DivisionByZero) {
-      move_input(0, kScratch);
-      move_input(1, kScratch2);
+      bool is_swapped = node_->is(Opcode::Check) && node_->condition == Condition::Above;
+      move_input(is_swapped ? 1 : 0, kScratch);
+      move_input(is_swapped ? 0 : 1, kScratch2);
     }
     call_stub(static_cast<Stub>(static_cast<u8>(Stub::ThrowNullPointer) + static_cast<u8>(fault)));
   }

@@ -128,7 +128,7 @@ void Emitter::emit_block(const Block* block) {
     if (is_final_pass_) align(asmjit::AlignMode::kCode, kLoopAlignment);
   }
   bind(labels_[block->id]);
-  flags_value_ = fresh_object_ = nullptr;
+  flags_value_ = nullptr;
   for (const Node* phi : block->phis) spill(phi, place_in(*allocation_.edges[block->id].entry, phi));
   const Liveness::Extent& extent = liveness_.extent_of(block);
   for (u32 position = extent.first; position <= extent.last; position++) {
@@ -138,7 +138,6 @@ void Emitter::emit_block(const Block* block) {
       move(node_->input(i), location_of(node_->input(i), kElsewhere), input_location(i));
     }
     emit_node();
-    if (node_->has(kSafepoint)) fresh_object_ = node_->is(Opcode::New) ? node_ : nullptr;
     if (node_->kind != Type::Void) spill(node_, step_->output);
   }
 }

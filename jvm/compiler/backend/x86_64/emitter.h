@@ -184,8 +184,6 @@ class Emitter : MacroAssembler {
   /// The zero flag says whether this value is zero, as long as the code ends at this offset.
   const Node* flags_value_ = nullptr;
   size_t flags_offset_ = 0;
-  /// The object that this block has allocated since its last safepoint. Storing into it needs no card mark.
-  const Node* fresh_object_ = nullptr;
 };
 
 }  // namespace carafe::compiler

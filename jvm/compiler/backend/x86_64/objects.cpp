@@ -47,9 +47,9 @@ void Emitter::store() {
   } else if (is_floating(value->kind)) {
     emit(value->kind == Type::Double ? Inst::kIdMovsd : Inst::kIdMovss, target, floating_in(2));
   } else if (value->kind == Type::Reference) {
-    encode_reference(r10, in(2));
+    facts_.cpu().bit_manipulation ? void(rorx(r10, in(2), kReferenceShift)) : encode_reference(r10, in(2));
     mov(target, r10d);
-    if (node_->input(0) != fresh_object_) mark_card(target);
+    if (!node_->has(kUnmarked)) mark_card(target);
   } else {
     mov(target, target.size() == 1 ? Gp(in(2).r8()) : target.size() == 2 ? Gp(in(2).r16()) : in(2));
   }
@@ -82,8 +82,8 @@ void Emitter::atomic() {
 
 /// Compares an interface with the first entry that it could have in the table of the class in r10.
 void Emitter::probe_interfaces(Gp entry, ClassSlot interface) {
-  mov(entry.r32(), absolute(4));
-  relocate(Relocation::Kind::Slot, static_cast<u16>(interface), offsetof(Class, interface_hash));
+  mov(entry.r32(), kWideImmediate);
+  relocate(Relocation::Kind::InterfaceHash, static_cast<u16>(interface));
   and_(entry.r32(), FIELD(r10, Class, interface_mask));
   add(entry.r32(), FIELD(r10, Class, interface_table));
   cmp(FIELD(entry, InterfaceEntry, interface), kWideImmediate);
