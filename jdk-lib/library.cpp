@@ -59,8 +59,11 @@ Address find_own_entry(Method& method) {
   }
   if (holder->name == "java/lang/VirtualThread" && method.name().starts_with("notifyJvmti")) return empty_entry();
   if (holder->name != "jdk/internal/vm/Continuation") return 0;
-  if (method.name() == "enterSpecial")
-    return continuation_entry(holder->find_method("enter", "(Ljdk/internal/vm/Continuation;Z)V"));
+  if (method.name() == "enterSpecial") {
+    // Threads may race to link it, and there must be one barrier.
+    static const Address entry = continuation_entry(holder->find_method("enter", "(Ljdk/internal/vm/Continuation;Z)V"));
+    return entry;
+  }
   return method.name() == "doYield" ? continuation_yield() : 0;
 }
 

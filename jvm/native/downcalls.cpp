@@ -32,13 +32,13 @@ class Generator : MacroAssembler {
     Label returned = newLabel(), requested = newLabel(), running = newLabel(), throws = newLabel();
     enter_frame();
     sub(rsp, align_up(-link + native_convention().shadow_bytes + stack_bytes, 16));
-    save_arguments();
+    bool is_direct = can_move_directly();
+    if (!is_direct) save_arguments();
     if (!is_critical_) {
       publish_link(ptr(rbp, link), returned);
       mov(THREAD_FIELD(state), static_cast<u32>(ThreadState::Safe));
     }
-    pass_arguments();
-    call(argument_for(Role::Target));
+    is_direct ? move_and_call() : pass_and_call();
     bind(returned);
     keep_results();
     if (captured_ != 0) {
@@ -80,19 +80,47 @@ class Generator : MacroAssembler {
     return argument(std::ranges::find(signature_.arguments, role, &ForeignValue::role) - signature_.arguments.begin());
   }
 
-  void save_arguments() {
+  std::vector<ArgumentLocation> sources() const {
     std::vector<Type> types;
     for (const ForeignValue& value : signature_.arguments) types.push_back(value.type);
-    for (size_t i = 0; ArgumentLocation from : kJavaConvention.assign(types).locations)
-      save_argument(argument(i++), from);
-    for (size_t i = 0; i < types.size(); i++) {
-      if (types[i] != Type::Reference) continue;
+    return kJavaConvention.assign(types).locations;
+  }
+
+  /// Whether each argument can go from its register to another of that kind in turn, with none overwritten before.
+  bool can_move_directly() const {
+    std::vector<ArgumentLocation> from = sources();
+    for (size_t i = 0; i < from.size(); i++) {
+      auto [type, role, to] = signature_.arguments[i];
+      if (from[i].kind == ArgumentLocation::Stack || type == Type::Reference) return false;
+      if (role == Role::Target) continue;
+      auto is_overwritten = [&, to = to](ArgumentLocation later) { return later.kind == to.kind && later.index == to.index; };
+      if (role != Role::Ordinary || to.kind != from[i].kind || std::ranges::any_of(std::span(from).subspan(i + 1), is_overwritten)) return false;
+    }
+    return true;
+  }
+
+  void move_and_call() {
+    for (size_t i = 0; ArgumentLocation from : sources()) {
+      auto [type, role, to] = signature_.arguments[i++];
+      if (from.kind == ArgumentLocation::Floating) {
+        movaps(xmm(to.index), xmm(from.index));
+      } else {
+        mov(gp(role == Role::Target ? u32{kR11} : to.index), gp(from.index));
+      }
+    }
+    call(r11);
+  }
+
+  void save_arguments() {
+    for (size_t i = 0; ArgumentLocation from : sources()) save_argument(argument(i++), from);
+    for (size_t i = 0; i < signature_.arguments.size(); i++) {
+      if (signature_.arguments[i].type != Type::Reference) continue;
       mov(rax, argument(i + 1));
       add(argument(i), rax);
     }
   }
 
-  void pass_arguments() {
+  void pass_and_call() {
     for (size_t i = 0; i < signature_.arguments.size(); i++) {
       auto [type, role, to] = signature_.arguments[i];
       if (role != Role::Ordinary) continue;
@@ -110,6 +138,7 @@ class Generator : MacroAssembler {
             by_size[type == Type::Reference ? 3 : size_shift_of(type)]);
       }
     }
+    call(argument_for(Role::Target));
   }
 
   void keep_results() {

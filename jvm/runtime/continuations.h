@@ -3,6 +3,9 @@
 //
 // Freezing copies the frames to a long[], with their frame pointers made relative, and their references to an Object[].
 // So the collector needs to know nothing about it. Frames of C++ or native code in between pin a continuation.
+//
+// Thawing leaves room on the stack for all frames, but copies only the youngest few. The last of those returns to a
+// *barrier* in the entry's code, which thaws the next few. So a switch costs the same at any depth.
 #pragma once
 
 #include <vector>
@@ -18,11 +21,14 @@ struct alignas(16) ContinuationEntry {
 
   Object* continuation;
   ContinuationEntry* outer;
+  Address* barrier;  // the link that leads to `return_barrier`, or null if all frames are thawed
   u32 outer_lock;  // the thread's own Thread::thin_lock
   u32 pins;
   u32 is_virtual;  // a virtual thread's, which owns its locks wherever it runs
   u32 resumes;
 };
+
+inline Address return_barrier;
 
 /// The reasons are jdk.internal.vm.Continuation's.
 enum class Yielding : i32 {
@@ -38,13 +44,15 @@ enum class Yielding : i32 {
 
 /// Returns the bytes of frames to thaw, or -1, with nothing done, if there is no room or no lock id.
 i64 enter_continuation(Thread* thread, ContinuationEntry* entry);
-/// The frames end at the entry, and start with the link to return through.
-void thaw(Thread* thread, Address* link);
+/// The next segment, into its place under the entry. It starts with the link to return through.
+void thaw(Thread* thread);
 /// When its code has returned or thrown.
 void finish_continuation(Thread* thread);
 /// From Thread::last_frame up to the innermost entry, which it leaves.
 Yielding freeze(Thread* thread);
 
+/// For a walk of the stack, by its thread or with the world stopped. No safepoint.
+void thaw_all(ContinuationEntry& entry);
 /// Resumed if nothing pins the innermost continuation.
 Yielding pinning_of(const Thread& thread);
 

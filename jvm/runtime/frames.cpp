@@ -87,6 +87,7 @@ void Code::keep_running(Frame frame, RootVisitor& visitor) {
 
 Address end_of_own_frames(const Thread& thread) {
   for (ContinuationEntry* entry = thread.continuation; entry != nullptr; entry = entry->outer) {
+    thaw_all(*entry);
     if (entry->is_virtual != 0) return entry->fp();
   }
   return 0;

@@ -19,9 +19,9 @@ class EntryCode final : public Code {
   void visit_references(Frame frame, RootVisitor& visitor) const override {
     visitor.visit(&frame.at<ContinuationEntry>(kEntryOffset).continuation);
   }
-  Address landing(Frame /*frame*/) const override { return landing_address; }
+  Address landing(Frame frame) const override { return frame.pc() == return_barrier ? barrier_landing : landing_address; }
 
-  Address landing_address = 0;
+  Address landing_address = 0, barrier_landing = 0;
 };
 
 class WaitCode final : public Code {
@@ -90,12 +90,34 @@ Address continuation_entry(Method* enter) {
   a.sub(rsp, rax);
   a.mov(rbx, rsp);
   a.and_(rsp, -16);
-  a.mov(native_argument(1), rbx);
   call_with_thread(a, reinterpret_cast<void*>(thaw));
   a.mov(rbp, rbx);
   a.mov(eax, static_cast<i32>(Yielding::Resumed));
   a.leave();
   a.ret();
+
+  // Keeps a result or an exception, and leaves the stack as if the frame that has been left were just returning.
+  auto thaw_at_barrier = [&] {
+    a.mov(rbx, ENTRY_FIELD(barrier));
+    a.mov(rsp, rbx);
+    a.and_(rsp, -16);
+    a.mov(r12, rax);
+    a.mov(r13, rdx);
+    a.movq(r14, xmm0);
+    call_with_thread(a, reinterpret_cast<void*>(thaw));
+    a.mov(rax, r12);
+    a.mov(rdx, r13);
+    a.movq(xmm0, r14);
+    a.mov(rbp, rbx);
+    a.leave();
+  };
+  Label barrier = a.newLabel(), thrown_to_barrier = a.newLabel();
+  a.bind(barrier);
+  thaw_at_barrier();
+  a.ret();
+  a.bind(thrown_to_barrier);
+  thaw_at_barrier();
+  a.jmp(asmjit::imm(stubs.throw_exception));
 
   a.bind(landing);
   a.lea(rsp, ptr(rbp, kEntryOffset));
@@ -113,6 +135,8 @@ Address continuation_entry(Method* enter) {
   auto* code = new EntryCode;
   a.install(*code);
   code->landing_address = a.address_at(landing);
+  code->barrier_landing = a.address_at(thrown_to_barrier);
+  return_barrier = a.address_at(barrier);
   return code->start;
 }
 
