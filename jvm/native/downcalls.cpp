@@ -93,8 +93,12 @@ class Generator : MacroAssembler {
       auto [type, role, to] = signature_.arguments[i];
       if (from[i].kind == ArgumentLocation::Stack || type == Type::Reference) return false;
       if (role == Role::Target) continue;
-      auto is_overwritten = [&, to = to](ArgumentLocation later) { return later.kind == to.kind && later.index == to.index; };
-      if (role != Role::Ordinary || to.kind != from[i].kind || std::ranges::any_of(std::span(from).subspan(i + 1), is_overwritten)) return false;
+      auto is_overwritten = [&, to = to](ArgumentLocation later) {
+        return later.kind == to.kind && later.index == to.index;
+      };
+      if (role != Role::Ordinary || to.kind != from[i].kind ||
+          std::ranges::any_of(std::span(from).subspan(i + 1), is_overwritten))
+        return false;
     }
     return true;
   }

@@ -6,8 +6,8 @@
 
 #include "runtime/allocation.h"
 #include "runtime/class_loading.h"
-#include "runtime/known.h"
 #include "runtime/hooks.h"
+#include "runtime/known.h"
 
 namespace carafe {
 namespace {
@@ -134,7 +134,8 @@ class Freezer final : RootVisitor {
       frame = Frame(pointer_at<Address>(frame.fp()));
     }
     Address* barrier = thread.continuation->barrier;
-    segments.push_back({barrier != nullptr ? barrier : reinterpret_cast<Address*>(thread.continuation), slots.size(), anchors.size()});
+    segments.push_back(
+        {barrier != nullptr ? barrier : reinterpret_cast<Address*>(thread.continuation), slots.size(), anchors.size()});
     return true;
   }
 
@@ -178,7 +179,8 @@ class Freezer final : RootVisitor {
     frame.code()->visit_references(Frame(&outline[kMargin]), *this);
     if (slots.size() - before <= std::size(known.offsets) && anchor != nullptr) {
       known = {static_cast<u32>(frame.pc()), anchor, kind, 0, {}};
-      for (Object** slot : std::span(slots).subspan(before)) known.offsets[known.count++] = static_cast<i16>(address_of(slot) - outline[kMargin]);
+      for (Object** slot : std::span(slots).subspan(before))
+        known.offsets[known.count++] = static_cast<i16>(address_of(slot) - outline[kMargin]);
     }
     slots.resize(before);
   }
@@ -193,26 +195,33 @@ class Freezer final : RootVisitor {
 };
 
 template <class ArrayType>
-bool is_short(ArrayType* array, size_t length) { return array == nullptr || static_cast<size_t>(array->length()) < length; }
+bool is_short(ArrayType* array, size_t length) {
+  return array == nullptr || static_cast<size_t>(array->length()) < length;
+}
 
 /// A chunk with arrays of at least these lengths, which are kept from one yield to the next.
 Result<void> make_room(Thread& thread, size_t words, size_t references) {
   const Chunks& chunks = Chunks::get();
   auto chunk = [&] { return chunk_of(*thread.continuation); };
   // Most threads never need more than at first.
-  auto length = [](Array* old, size_t needed) { return static_cast<i32>(old != nullptr ? needed + needed / 4 : needed); };
+  auto length = [](Array* old, size_t needed) {
+    return static_cast<i32>(old != nullptr ? needed + needed / 4 : needed);
+  };
   if (chunk() == nullptr) {
     Object* fresh = TRY(allocate_instance(thread, chunks.klass));
     chunks.of_continuation.set(thread.continuation->continuation, fresh);
   }
   if (is_short(chunks.words.get(chunk()), words)) {
-    auto* array = static_cast<LongArray*>(TRY(allocate_primitive_array(thread, Type::Long, length(chunks.words.get(chunk()), words))));
+    auto* array = static_cast<LongArray*>(
+        TRY(allocate_primitive_array(thread, Type::Long, length(chunks.words.get(chunk()), words))));
     if (LongArray* old = chunks.words.get(chunk())) std::ranges::copy(old->elements(), array->elements().begin());
     chunks.words.set(chunk(), array);
   }
   if (is_short(chunks.references.get(chunk()), references)) {
-    ObjectArray* array = TRY(allocate_object_array(thread, known::object_class, length(chunks.references.get(chunk()), references)));
-    for (i32 i = 0; i < chunks.reference_count.get(chunk()); i++) heap::store(array, i, chunks.references.get(chunk())->get(i));
+    ObjectArray* array =
+        TRY(allocate_object_array(thread, known::object_class, length(chunks.references.get(chunk()), references)));
+    for (i32 i = 0; i < chunks.reference_count.get(chunk()); i++)
+      heap::store(array, i, chunks.references.get(chunk())->get(i));
     chunks.references.set(chunk(), array);
   }
   return {};
@@ -229,7 +238,8 @@ void push_segments(const Freezer& freezer, Address entry, Object* chunk) {
     size_t count = older.link - segment.link;
     Address* words = contents.words + contents.count;
     std::memcpy(words, segment.link, count * sizeof(Address));
-    for (Address* at = segment.link; at < older.link; at = pointer_at<Address>(*at)) words[at - segment.link] = *at - entry;
+    for (Address* at = segment.link; at < older.link; at = pointer_at<Address>(*at))
+      words[at - segment.link] = *at - entry;
     Address first_slot = 0;
     Address* previous = &first_slot;
     HeapRef* first_reference = reference;
@@ -238,9 +248,11 @@ void push_segments(const Freezer& freezer, Address entry, Object* chunk) {
       previous = &words[*previous = reinterpret_cast<Address*>(freezer.slots[slot]) - segment.link];
     }
     *previous = 0;
-    for (size_t anchor = segment.first_anchor; anchor < older.first_anchor; anchor++) *reference++ = HeapRef::to(*freezer.anchors[anchor]);
-    *reinterpret_cast<Trailer*>(words + count) = {static_cast<u32>(count), static_cast<u32>(reference - first_reference), static_cast<u32>(first_slot),
-                                                  static_cast<u32>(pointer_at<Address>(entry) - segment.link)};
+    for (size_t anchor = segment.first_anchor; anchor < older.first_anchor; anchor++)
+      *reference++ = HeapRef::to(*freezer.anchors[anchor]);
+    *reinterpret_cast<Trailer*>(words + count) = {
+        static_cast<u32>(count), static_cast<u32>(reference - first_reference), static_cast<u32>(first_slot),
+        static_cast<u32>(pointer_at<Address>(entry) - segment.link)};
     contents.count += count + Trailer::kWords;
   }
   heap::dirty_cards(start, (reference - start) * sizeof(HeapRef));
@@ -254,7 +266,9 @@ i64 enter_continuation(Thread* thread, ContinuationEntry* entry) {
   Object* chunk = entry->resumes != 0 ? chunk_of(*entry) : nullptr;
   size_t bytes = chunk != nullptr ? Contents(chunk).top().depth * sizeof(Address) : 0;
   if (address_of(entry) - bytes < thread->stack_limit) return -1;
-  u32 lock = entry->is_virtual == 0 ? thread->thin_lock : chunk != nullptr ? Chunks::get().thin_lock.get(chunk) : take_thin_lock();
+  u32 lock = entry->is_virtual == 0 ? thread->thin_lock
+             : chunk != nullptr     ? Chunks::get().thin_lock.get(chunk)
+                                    : take_thin_lock();
   if (lock == 0) return -1;
   entry->pins = 0;
   entry->barrier = nullptr;
@@ -294,7 +308,8 @@ Yielding freeze(Thread* thread) {
     Object* chunk = chunk_of(*thread->continuation);
     size_t words = freezer->words() + (chunk != nullptr ? chunks.word_count.get(chunk) : 0);
     size_t references = freezer->references() + (chunk != nullptr ? chunks.reference_count.get(chunk) : 0);
-    if (chunk == nullptr || is_short(chunks.words.get(chunk), words) || is_short(chunks.references.get(chunk), references)) {
+    if (chunk == nullptr || is_short(chunks.words.get(chunk), words) ||
+        is_short(chunks.references.get(chunk), references)) {
       if (!make_room(*thread, words, references).ok() || barrier != thread->continuation->barrier) continue;
       chunk = chunk_of(*thread->continuation);
     }

@@ -22,7 +22,7 @@ struct alignas(16) ContinuationEntry {
   Object* continuation;
   ContinuationEntry* outer;
   Address* barrier;  // the link that leads to `return_barrier`, or null if all frames are thawed
-  u32 outer_lock;  // the thread's own Thread::thin_lock
+  u32 outer_lock;    // the thread's own Thread::thin_lock
   u32 pins;
   u32 is_virtual;  // a virtual thread's, which owns its locks wherever it runs
   u32 resumes;

@@ -19,7 +19,9 @@ class EntryCode final : public Code {
   void visit_references(Frame frame, RootVisitor& visitor) const override {
     visitor.visit(&frame.at<ContinuationEntry>(kEntryOffset).continuation);
   }
-  Address landing(Frame frame) const override { return frame.pc() == return_barrier ? barrier_landing : landing_address; }
+  Address landing(Frame frame) const override {
+    return frame.pc() == return_barrier ? barrier_landing : landing_address;
+  }
 
   Address landing_address = 0, barrier_landing = 0;
 };
