@@ -37,8 +37,8 @@ void copy_words(u64* to, const u64* from, size_t count) {
   }
 }
 
-/// With the line before it, where its first object is likely to start.
-void prefetch_card(Address card) {
+/// With the line before it, where its first object is likely to start. GCC would drop a call of it as useless.
+[[gnu::always_inline]] inline void prefetch_card(Address card) {
   constexpr size_t kCacheLine = 64;
   __builtin_prefetch(&starts.word_of(card));
   for (Address line = card - kCacheLine; line < card + kCardSize; line += kCacheLine)
