@@ -45,6 +45,18 @@ void copy_words(u64* to, const u64* from, size_t count) {
     __builtin_prefetch(pointer_at<u8>(line));
 }
 
+/// A bit for each word of the card of which either half, if it were a reference, would be to a sparse or young region.
+u64 suspect_words(Address card) {
+  const auto* halves = pointer_at<HeapRef>(card);
+  u64 bits = 0;
+#pragma GCC unroll 8
+  for (size_t word = 64; word-- > 0;) {
+    Generation later = std::max(generation_of(halves[2 * word].get()), generation_of(halves[2 * word + 1].get()));
+    bits = 2 * bits + (later >= Generation::Sparse ? 1 : 0);
+  }
+  return bits;
+}
+
 Region* take_region(Generation generation) {
   static Mutex mutex;
   std::lock_guard lock(mutex);
@@ -266,25 +278,33 @@ class alignas(64) Worker {
     return true;
   }
 
-  void scan_card(const Region& region, Address from) {
-    auto scan_part = [&](Object* object) {
-      const Class* klass = class_at(object);
-      // The marking will come to an unmarked object by itself, if that is alive.
-      Generation least = !is_marking_ ? Generation::Sparse : marks.has(object) ? Generation::Old : Generation::Survivor;
-      auto scan_run = [&](HeapRef* first, size_t count) {
-        HeapRef* end = std::min(first + count, pointer_at<HeapRef>(from + kCardSize));
-        for (HeapRef* slot = std::max(first, pointer_at<HeapRef>(from)); slot < end; slot++) defer(*slot, least);
-      };
-      for_each_run(object, klass, scan_run);
-      // An old Reference may itself be dead, so it must not be enqueued: it keeps its referent until a marking.
-      least = std::max(least, Generation::Sparse);
-      if (klass->layout == Layout::Reference) scan_run(&slot_at(object, special_offsets.referent), 1);
+  [[gnu::always_inline]] void scan_part(Object* object, Address card) {
+    const Class* klass = class_at(object);
+    if (klass->layout == Layout::PrimitiveArray) return;
+    // The marking will come to an unmarked object by itself, if that is alive.
+    Generation least = !is_marking_ ? Generation::Sparse : marks.has(object) ? Generation::Old : Generation::Survivor;
+    auto scan_run = [&](HeapRef * first, size_t count) __attribute__((always_inline)) {
+      HeapRef* end = std::min(first + count, pointer_at<HeapRef>(card + kCardSize));
+      for (HeapRef* slot = std::max(first, pointer_at<HeapRef>(card)); slot < end; slot++) defer(*slot, least);
     };
-    if (region.is_large()) return scan_part(pointer_at<Object>(region.large_object));
-    if (!starts.has(pointer_at<Object>(from))) {
-      if (Address before = starts.previous(region.start(), from)) scan_part(pointer_at<Object>(before));
+    for_each_run(object, klass, scan_run);
+    // An old Reference may itself be dead, so it must not be enqueued: it keeps its referent until a marking.
+    least = std::max(least, Generation::Sparse);
+    if (klass->layout == Layout::Reference) scan_run(&slot_at(object, special_offsets.referent), 1);
+  }
+
+  /// Only the objects with a word that looks like a reference that matters are read.
+  void scan_card(const Region& region, Address card) {
+    static_assert(kCardSize == Bitmap::kBytesPerWord);
+    if (region.is_large()) return scan_part(pointer_at<Object>(region.large_object), card);
+    u64 suspects = is_marking_ ? ~u64{0} : suspect_words(card);
+    for (u64 objects = starts.word_of(card); suspects != 0;) {
+      u64 last = std::bit_floor(suspects), start = std::bit_floor(objects & (2 * last - 1));
+      Address object =
+          start != 0 ? card + std::countr_zero(start) * kObjectAlignment : starts.previous(region.start(), card);
+      if (object != 0) scan_part(pointer_at<Object>(object), card);
+      suspects &= start != 0 ? start - 1 : 0;
     }
-    starts.for_each(from, from + kCardSize, scan_part);
   }
 
   const bool is_marking_ = marking.is_active();
