@@ -77,6 +77,7 @@ class Intrinsics {
   bool compare_bytes(int /*unused*/);
   bool to_bytes(int /*unused*/);
   bool copy_array(int /*unused*/);
+  bool copy_few(Type element, i32 count);
   bool array_length(int /*unused*/);
   bool power(int /*unused*/);
   bool multiply_exactly(int /*unused*/);
@@ -383,9 +384,40 @@ Type Intrinsics::element_of(Node* array) {
 }
 
 bool Intrinsics::copy_array(int /*unused*/) {
-  Type element = element_of(arguments_[0]);
-  if (element >= Type::Reference || element != element_of(arguments_[2])) return own_stand_in();
-  return stand_in(find_stand_in("", "arraycopy", Name("BSIJ").substr(size_shift_of(element))));
+  constexpr i64 kLongestInline = 32;
+  Type element = std::min(element_of(arguments_[0]), element_of(arguments_[2]));
+  if (element >= Type::Reference) return own_stand_in();
+  const StandIn& leaf = *find_stand_in("", "arraycopy", Name("BSIJ").substr(size_shift_of(element)));
+  Node* count = arguments_[4];
+  bool is_short = count->is_constant() && count->immediate >= 0 && count->immediate * size_of(element) <= kLongestInline;
+  for (Node* array : {arguments_[0], arguments_[2]}) {
+    if (!can_use(leaf) || (element_of(array) != element && element_of(array) != Type::Void)) return false;
+  }
+  for (Node* array : {arguments_[0], arguments_[2]}) {
+    if (element_of(array) == element && !is_short) continue;
+    parser_.check(Condition::NotEqual, array, editor_.null(), Fault::Unusual);
+    parser_.cast(array, editor_.metadata(facts_.array_of(element)), true);
+  }
+  return is_short ? copy_few(element, static_cast<i32>(count->immediate)) : stand_in(&leaf);
+}
+
+/// In the widest pieces that fit, of which the last may overlap the one before.
+bool Intrinsics::copy_few(Type element, i32 count) {
+  for (size_t side : {0, 2}) {
+    Node* room = editor_.binary(Opcode::Add, editor_.length_of(arguments_[side]), -count);
+    parser_.check(Condition::GreaterOrEqual, arguments_[side + 1], zero(), Fault::Unusual);
+    parser_.check(Condition::LessOrEqual, arguments_[side + 1], room, Fault::Unusual);
+  }
+  i32 size = count * size_of(element);
+  Type piece = size >= 8 ? Type::Long : size >= 4 ? Type::Int : size >= 2 ? Type::Char : Type::Byte;
+  auto place = [&](size_t side, i32 at) {
+    i64 offset = Array::elements_offset(element) + std::min(at, size - size_of(piece));
+    return Access{arguments_[side], offset, piece, kOpaque, arguments_[side + 1], static_cast<u8>(size_shift_of(element))};
+  };
+  Node* values[4];
+  for (i32 at = 0; at < size; at += size_of(piece)) values[at / size_of(piece)] = editor_.load(place(0, at));
+  for (i32 at = 0; at < size; at += size_of(piece)) editor_.store(place(2, at), values[at / size_of(piece)]);
+  return give(nullptr);
 }
 
 u32 Intrinsics::location_written_by(const StandIn& row, Arguments arguments) {

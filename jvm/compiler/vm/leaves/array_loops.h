@@ -16,6 +16,8 @@ template <class Test>
   auto whole = [&](const u8* from) { return load(from); };
   size_t at = 0;
   if (size > kWidth) {
+    if (u64 found = test(0, whole)) return _tzcnt_u64(found);
+    at = kWidth;
     for (; at + 2 * kWidth <= size && (test(at, whole) | test(at + kWidth, whole)) == 0;) at += 2 * kWidth;
     for (; at + kWidth <= size; at += kWidth) {
       if (u64 found = test(at, whole)) return at + _tzcnt_u64(found);
@@ -29,8 +31,9 @@ template <class Test>
 [[gnu::always_inline]] inline void move_bytes(void* target, const void* source, size_t size) {
   auto* to = static_cast<u8*>(target);
   const auto* from = static_cast<const u8*>(source);
-  if (size <= kWidth) [[likely]]
-    return move_part(to, from, size);
+  // A masked store would have no branches, but a load that soon follows it has to wait.
+  if (size <= 32) [[likely]] return move_few(to, from, size);
+  if (size <= kWidth) return move_part(to, from, size);
   if (size > 2 * kWidth) return void(std::memmove(to, from, size));
   Vector first = load(from), last = load(from + size - kWidth);
   store(to, first);
@@ -145,7 +148,10 @@ constexpr auto kPowers = [] {
 template <class T>
 i64 hash_of_range(const T* elements, size_t count, u32 hash) {
   if (elements == nullptr) return kDeclined;
-  if (count < 8) {
+  // A vector would have to wait for the stores that have just made a short string.
+  if (count < 24) {
+    for (; count >= 4; count -= 4, elements += 4)
+      hash = hash * (31 * 31 * 31 * 31) + (elements[0] * (31U * 31 * 31) + elements[1] * (31U * 31) + elements[2] * 31U + elements[3]);
     for (size_t i = 0; i < count; i++) hash = hash * 31 + elements[i];
     return hash;
   }

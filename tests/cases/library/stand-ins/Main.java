@@ -94,6 +94,17 @@ public class Main {
                 return all(to, Array.getLength(count == 7 ? type : to));
             });
         }
+        repeat("copy of a known length", data -> {
+            char[] chars = text(9).toCharArray();
+            long[] longs = RANDOM.longs(6).toArray();
+            Object target = data.length % 50 == 0 ? chars : data;
+            System.arraycopy(chars, within(2), chars, within(2), 7);
+            System.arraycopy(longs, within(2), longs, within(2), 4);
+            System.arraycopy(data, within(9), target, within(9), 0);
+            System.arraycopy(data, within(9), target, within(9), 3);
+            System.arraycopy(data, within(9), target, within(9), 31);
+            return all(data, chars, longs);
+        });
         repeat("checked copy", data -> {
             Object[] from = new Object[data.length];
             Arrays.setAll(from, i -> data[i] == 0 ? 1 : data[i] < 0 ? null : "x");
