@@ -389,7 +389,8 @@ bool Intrinsics::copy_array(int /*unused*/) {
   if (element >= Type::Reference) return own_stand_in();
   const StandIn& leaf = *find_stand_in("", "arraycopy", Name("BSIJ").substr(size_shift_of(element)));
   Node* count = arguments_[4];
-  bool is_short = count->is_constant() && count->immediate >= 0 && count->immediate * size_of(element) <= kLongestInline;
+  bool is_short =
+      count->is_constant() && count->immediate >= 0 && count->immediate * size_of(element) <= kLongestInline;
   for (Node* array : {arguments_[0], arguments_[2]}) {
     if (!can_use(leaf) || (element_of(array) != element && element_of(array) != Type::Void)) return false;
   }
@@ -412,7 +413,8 @@ bool Intrinsics::copy_few(Type element, i32 count) {
   Type piece = size >= 8 ? Type::Long : size >= 4 ? Type::Int : size >= 2 ? Type::Char : Type::Byte;
   auto place = [&](size_t side, i32 at) {
     i64 offset = Array::elements_offset(element) + std::min(at, size - size_of(piece));
-    return Access{arguments_[side], offset, piece, kOpaque, arguments_[side + 1], static_cast<u8>(size_shift_of(element))};
+    return Access{
+        arguments_[side], offset, piece, kOpaque, arguments_[side + 1], static_cast<u8>(size_shift_of(element))};
   };
   Node* values[4];
   for (i32 at = 0; at < size; at += size_of(piece)) values[at / size_of(piece)] = editor_.load(place(0, at));

@@ -32,7 +32,8 @@ template <class Test>
   auto* to = static_cast<u8*>(target);
   const auto* from = static_cast<const u8*>(source);
   // A masked store would have no branches, but a load that soon follows it has to wait.
-  if (size <= 32) [[likely]] return move_few(to, from, size);
+  if (size <= 32) [[likely]]
+    return move_few(to, from, size);
   if (size <= kWidth) return move_part(to, from, size);
   if (size > 2 * kWidth) return void(std::memmove(to, from, size));
   Vector first = load(from), last = load(from + size - kWidth);
@@ -151,7 +152,8 @@ i64 hash_of_range(const T* elements, size_t count, u32 hash) {
   // A vector would have to wait for the stores that have just made a short string.
   if (count < 24) {
     for (; count >= 4; count -= 4, elements += 4)
-      hash = hash * (31 * 31 * 31 * 31) + (elements[0] * (31U * 31 * 31) + elements[1] * (31U * 31) + elements[2] * 31U + elements[3]);
+      hash = hash * (31 * 31 * 31 * 31) +
+             (elements[0] * (31U * 31 * 31) + elements[1] * (31U * 31) + elements[2] * 31U + elements[3]);
     for (size_t i = 0; i < count; i++) hash = hash * 31 + elements[i];
     return hash;
   }
