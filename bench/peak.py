@@ -1,4 +1,4 @@
-"""Times hot code beside default HotSpot, with JMH: kernels, real programs in steady state, exceptions, JNI and intrinsics.
+"""Times hot code beside default HotSpot, with JMH: kernels, programs in steady state, exceptions, JNI, intrinsics.
 
 Others is a second group of kernels, written after the compiler had been tuned on the first.
 

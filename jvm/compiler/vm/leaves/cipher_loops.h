@@ -1,7 +1,7 @@
 // AES's modes (SP 800-38A) and GHASH (SP 800-38D) on whole blocks, kBlocks to a vector. See ciphers.cpp.
 
 /// As many vectors as keep the processor busy while each waits for its round before.
-constexpr size_t kGroup = 8, kVectorSize = 16 * kBlocks;
+inline constexpr size_t kGroup = 8, kVectorSize = 16 * kBlocks;
 
 /// Passes the cipher over `input(at, size)` for each vector's worth of bytes, and gives `output(at, size, result)`
 /// that.

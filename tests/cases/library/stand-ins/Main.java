@@ -137,7 +137,7 @@ public class Main {
         });
         repeat("mismatch and hash", data -> {
             byte[] other = data.clone();
-            other[RANDOM.nextInt(data.length)] += RANDOM.nextInt(2);
+            other[RANDOM.nextInt(data.length)] += (byte) RANDOM.nextInt(2);
             short[] shorts = new short[data.length / 2];
             long[] longs = new long[data.length / 8], others = longs.clone();
             ByteBuffer.wrap(data).asShortBuffer().get(shorts);
