@@ -112,8 +112,8 @@ class Freezer final : RootVisitor {
       Code* code = is_known ? nullptr : frame.code();
       if (code != nullptr && code->is_entry) return false;
       Kind kind = is_known ? known.kind : kind_of(frame);
-      // Compiled code that an interpreted frame calls directly has taken over its loop, and uses that frame.
-      bool is_apart = callee == Kind::Interpreted || (callee == Kind::Compiled && kind != Kind::Interpreted);
+      // Compiled code that a stub calls may have taken over a loop, and then uses the interpreted frame above it.
+      bool is_apart = callee == Kind::Interpreted || (callee == Kind::Compiled && kind >= Kind::Compiled);
       if (is_apart && frames >= kFramesPerSegment) {
         segments.push_back({frame.link(), slots.size(), anchors.size()});
         frames = 0;
