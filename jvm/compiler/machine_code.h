@@ -29,6 +29,7 @@ enum class Stub : u8 {
   ThrowArrayStore,
   Deoptimize,
   DeoptimizeMistaken,
+  DeoptimizeToThrow,
   DeoptimizeThrown,  // called by the landing of a call whose handlers were left out
   Invalidated,       // called by the patch at a site or landing
   // Others.

@@ -83,6 +83,7 @@ enum OpcodeTrait : u8 {
   X(NewMultiArray, kSafepoint)             /* class, lengths */ \
   X(MonitorEnter, kSafepoint)              /* object */ \
   X(MonitorExit, 0)                        /* object */ \
+  X(NewException, kSafepoint)              /* the inputs of a check that has failed; immediate: its Fault */ \
   X(Call, kCalls | kSafepoint)             /* arguments, and perhaps what to call; immediate: a Callee */ \
   X(CallLeaf, kCalls)                      /* arguments; immediate: a Leaf */ \
   X(Goto, kEndsBlock) \

@@ -35,7 +35,8 @@ class Pipeline {
       if (run(hoist_invariants, "invariants")) tidy();
     }
     run(remove_dead_stores, "stores");
-    run(vectorize_loops, "vectors");
+    has_changed = run(vectorize_loops, "vectors");
+    if (run(unroll_loops, "unrolling") || has_changed) tidy();
     run(prepare_for_allocation, "preparation");
     run(remove_dead_code, "dead-code");
     run(omit_card_marks, "cards");

@@ -35,7 +35,9 @@ Arguments add_parameters(Building& building, const MethodBody& body) {
 Building::Flow& Building::entry_for(MethodSlot method) {
   auto* found = std::ranges::find(flows, method, &Flow::method);
   if (found != flows.end()) return *found;
-  flows.add(graph.arena, {method, graph.arena.make<BytecodeFlow>(graph.arena, facts.body_of(method), 0), nullptr});
+  flows.add(graph.arena,
+            {method, graph.arena.make<BytecodeFlow>(graph.arena, facts.body_of(method), 0, graph.level == Level::Full),
+             nullptr});
   return flows.back();
 }
 
@@ -87,7 +89,7 @@ const char* build_graph(Graph& graph, Facts& facts, const Request& request) {
   Building building{graph, facts, request};
   MethodSlot method = facts.subject();
   MethodBody body = facts.body_of(method);
-  BytecodeFlow flow(graph.arena, body, request.loop ? request.loop->bci : 0);
+  BytecodeFlow flow(graph.arena, body, request.loop ? request.loop->bci : 0, graph.level == Level::Full);
   if (flow.has_subroutines()) return "subroutines";
   graph.is_revocable = request.is_revocable;
 

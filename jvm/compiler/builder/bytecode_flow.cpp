@@ -2,7 +2,8 @@
 
 namespace carafe::compiler {
 
-BytecodeFlow::BytecodeFlow(Arena& arena, const MethodBody& body, u32 entry) : arena_(arena), body_(body) {
+BytecodeFlow::BytecodeFlow(Arena& arena, const MethodBody& body, u32 entry, bool checks_throw)
+    : arena_(arena), body_(body), checks_throw_(checks_throw) {
   find_blocks();
   if (has_subroutines_) return;
   connect_blocks();
@@ -47,7 +48,8 @@ void BytecodeFlow::connect_blocks() {
       Instruction instruction(code, bci);
       bci = instruction.next();
       if (instruction.has(kWritesLocal)) block->written.add(instruction.local());
-      block->can_throw |= instruction.has(kInvokes) || instruction.op() == Op::athrow;
+      block->can_throw |= instruction.has(kInvokes) || instruction.op() == Op::athrow ||
+                          (checks_throw_ && instruction.has(kThrows) && instruction.op() != Op::monitorexit);
       block->locks |= instruction.op() == Op::monitorenter;
       if (bci < code.size() && block_at_[bci] == nullptr) {
         length_before_[bci] = static_cast<u8>(bci - instruction.bci());

@@ -16,7 +16,7 @@ struct BytecodeBlock {
   bool is_loop_header;
   bool is_in_loop;  // or at least among the ranks of one
   bool is_cold;     // it can only end in a throw
-  bool can_throw;   // it has a call or an athrow, which alone have exception edges
+  bool can_throw;   // it has a call or an athrow, or may otherwise have exception edges
   bool locks;       // it enters a monitor; for a loop header, the loop may
   List<BytecodeBlock*> successors;
   List<u16> handlers;  // the entries of the exception table that cover it, in order
@@ -26,7 +26,8 @@ struct BytecodeBlock {
 class BytecodeFlow {
  public:
   /// Control starts at `entry`, which is 0 or the target of a branch.
-  BytecodeFlow(Arena& arena, const MethodBody& body, u32 entry);
+  /// With `checks_throw`, each block that has a check has edges to its handlers.
+  BytecodeFlow(Arena& arena, const MethodBody& body, u32 entry, bool checks_throw);
 
   /// The blocks that control can reach, in reverse postorder.
   std::span<BytecodeBlock*> order() const { return order_.span(); }
@@ -51,6 +52,7 @@ class BytecodeFlow {
 
   Arena& arena_;
   MethodBody body_;
+  const bool checks_throw_;
   std::span<BytecodeBlock*> block_at_;
   std::span<u8> length_before_;  // of the instruction that ends at each bci, unless that ends a block
   std::span<u16> last_bci_;      // of each block, by its start

@@ -80,7 +80,9 @@ bool Parser::pays_at_full_level(MethodSlot method, u32 size, Arguments arguments
     return value->is(Opcode::New) || value->is(Opcode::NewArray) || value->is(Opcode::ObjectConstant);
   });
   if (usage.is_optimized && usage.code_size > (gains ? 2 * kLargeCode : kLargeCode)) return false;
-  if (!is_small && facts_.profile_cell(method, 0) == 0) return false;
+  // With no profile, all of its paths would be compiled.
+  bool is_modest = size <= kLargest / 4 || (usage.is_compiled() && usage.code_size <= kLargeCode / 4);
+  if (!is_modest && facts_.profile_cell(method, 0) == 0) return false;
   float grown = static_cast<float>(work_done()) / kDoublingWork;
   float least = (is_small ? 0.01F : static_cast<float>(size) / kSizePerCall) * (gains ? 0.5F : 1) * (1 + grown * grown);
   return editor_.current()->frequency >= least;

@@ -166,6 +166,17 @@ void Parser::allocate(const Instruction& instruction) {
 }
 
 void Parser::cast(Node* object, Node* klass, bool by_interpreter) {
+  if (!by_interpreter && throws_in_place() && !editor_.decide_type(object, klass)) {
+    auto [is_null, present] = editor_.branch(Condition::Equal, object, editor_.null());
+    Join passed(arena_, editor_);
+    editor_.enter(is_null);
+    passed.add(object);
+    editor_.enter(present);
+    if (present != nullptr) throw_unless(editor_.branch_on_type(object, klass), Fault::ClassCast, object, klass);
+    passed.add(object);
+    passed.finish();
+    return editor_.learn_class(object, klass->klass());
+  }
   if (Node* node = editor_.check_cast(object, klass)) by_interpreter ? leaves_to_interpreter(node) : with_state(node);
 }
 

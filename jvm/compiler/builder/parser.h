@@ -2,7 +2,8 @@
 //
 // Exceptions take two roads. A call or athrow that a handler covers has a real edge to it. Every other instruction
 // that can throw is a node with a FrameState: where nothing in this code could catch the exception, its slow path just
-// throws; elsewhere it deoptimizes, and the interpreter does the throwing.
+// throws; elsewhere it deoptimizes, and the interpreter does the throwing. Once that has happened, full code has an
+// edge for the check too.
 #pragma once
 
 #include "compiler/builder/bytecode_flow.h"
@@ -112,6 +113,8 @@ class Parser : Pinned {
   Node* leaves_to_interpreter(Node* node);
   void check(Condition condition, Node* a, Node* b, Fault fault);
   void check_non_null(Node* object);
+  bool throws_in_place();
+  void throw_unless(Fork fork, Fault fault, Node* a, Node* b);
   void deoptimize(Fault fault, Resume resume);
   void enter_monitor(Node* object, Resume resume);
   void exit_monitor();

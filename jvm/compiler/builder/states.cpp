@@ -35,7 +35,30 @@ Node* Parser::leaves_to_interpreter(Node* node) {
   return node;
 }
 
+/// A block with no edges to its handlers cannot.
+bool Parser::throws_in_place() {
+  return graph_.level == Level::Full && is_caught() && (block_->can_throw || block_->handlers.empty()) &&
+         facts_.has_trapped(scope_->method, bci_);
+}
+
+void Parser::throw_unless(Fork fork, Fault fault, Node* a, Node* b) {
+  fork.yes->frequency *= 1.8F;
+  fork.no->frequency *= 0.2F;
+  editor_.enter(fork.no);
+  Node* exception = editor_.append(Opcode::NewException, Type::Reference, {a, b});
+  exception->immediate = static_cast<i64>(fault);
+  exception->reference.non_null = true;
+  exception->state = state(Resume::Again);
+  throw_here(exception);
+  editor_.enter(fork.yes);
+}
+
 void Parser::check(Condition condition, Node* a, Node* b, Fault fault) {
+  if (fault < Fault::Unusual && throws_in_place() && !editor_.decide(condition, a, b)) {
+    Fork fork = editor_.branch(condition, a, b);
+    if (fork.yes != nullptr && fork.no != nullptr) return throw_unless(fork, fault, a, b);
+    editor_.enter(fork.yes != nullptr ? fork.yes : fork.no);
+  }
   if (Node* node = editor_.check(condition, a, b, fault))
     fault >= Fault::Unusual ? leaves_to_interpreter(node) : with_state(node);
 }

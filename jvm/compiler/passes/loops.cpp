@@ -24,7 +24,7 @@ List<Loop> find_loops(Graph& graph) {
   for (u32 position = graph.blocks.size(); position-- > 0;) {
     Block* header = graph.blocks[position];
     if (!header->is_loop_header) continue;
-    Loop loop{header, {}, BitSet(graph.arena, graph.block_count)};
+    Loop loop{header, {}, BitSet(graph.arena, graph.block_count), graph.block_count};
     u32 size = 1;
     auto include = [&](Block* block) {
       if (loop.contains(block)) return;
@@ -70,6 +70,30 @@ std::optional<Counter> find_counter(const Loop& loop) {
         phi, next, static_cast<i32>(stride), condition, tested == next, limit, block->successors[stays_if_so ? 0 : 1]};
   }
   return {};
+}
+
+bool follows_counter(const Loop& loop, const Counter& counter, const Node* index) {
+  if (index == counter.phi) return true;
+  if (loop.is_invariant(index) || (!index->is(Opcode::Add) && !index->is(Opcode::Subtract))) return false;
+  if (loop.is_invariant(index->input(1))) return follows_counter(loop, counter, index->input(0));
+  return index->is(Opcode::Add) && loop.is_invariant(index->input(0)) &&
+         follows_counter(loop, counter, index->input(1));
+}
+
+bool is_brief(const Loop& loop) {
+  constexpr u32 kMostNodes = 60;
+  std::optional<Counter> counter = find_counter(loop);
+  if (!counter) return false;
+  u32 size = 0;
+  bool walks = false;
+  for (const Block* block : loop.blocks) {
+    if (block->is_loop_header && block != loop.header) return false;
+    for (const Node* node : block->nodes) {
+      size += node->has(kCalls) ? kMostNodes : 1;
+      walks |= node->has(kElement) && follows_counter(loop, *counter, node->input(1)) && loop.always_passes(block);
+    }
+  }
+  return walks && size <= kMostNodes;
 }
 
 Node* Preheader::add(Node* node) {

@@ -10,7 +10,7 @@ namespace carafe::compiler {
 struct Loop {
   /// The one block outside the loop that leads to the header.
   Block* preheader() const { return header->predecessors[0]; }
-  bool contains(const Block* block) const { return members.has(block->id); }
+  bool contains(const Block* block) const { return block->id < known_blocks && members.has(block->id); }
   bool is_invariant(const Node* value) const { return value->has(kFloats) || !contains(value->block); }
   /// Whether each round that goes on to another passes this block.
   bool always_passes(const Block* block) const;
@@ -21,6 +21,7 @@ struct Loop {
   Block* header;
   List<Block*> blocks;  // in the graph's order, with those of inner loops
   BitSet members;
+  u32 known_blocks;  // how many the graph had
 };
 
 /// Inner ones come before those around them.
@@ -41,6 +42,10 @@ struct Counter {
 };
 
 std::optional<Counter> find_counter(const Loop& loop);
+/// Whether an index is the counter plus something invariant.
+bool follows_counter(const Loop& loop, const Counter& counter, const Node* index);
+/// Whether it is an innermost loop with few nodes that walks through an array, and so cannot go on for long.
+bool is_brief(const Loop& loop);
 
 /// Adds nodes to the end of a loop's preheader, by the time that it is destroyed. It folds nothing.
 class Preheader : Pinned {

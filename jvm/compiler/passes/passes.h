@@ -35,6 +35,7 @@ bool predict_checks(Graph& graph, Facts& facts);
 bool make_selects(Graph& graph, Facts& facts);
 /// Puts a VectorLoop before each loop that can have one. The loop itself does the rounds that are left over.
 bool vectorize_loops(Graph& graph, Facts& facts);
+bool unroll_loops(Graph& graph, Facts& facts);
 /// Marks rare blocks as cold, and drops the polls and states that only other passes needed.
 bool prepare_for_allocation(Graph& graph, Facts& facts);
 

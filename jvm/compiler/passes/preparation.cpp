@@ -7,28 +7,6 @@ namespace {
 /// Of the rounds of its loop, or of the entries to the code, for a block that is not cold.
 constexpr float kLeastShare = 0.01F;
 
-/// Whether it is an innermost loop with few nodes that walks through an array, and so cannot go on for long.
-bool is_brief(const Loop& loop) {
-  constexpr u32 kMostNodes = 60;
-  std::optional<Counter> counter = find_counter(loop);
-  if (!counter) return false;
-  auto is_counted = [&](const Node* index) {
-    if (!index->is(Opcode::Add)) return index == counter->phi;
-    return std::ranges::count(index->inputs, counter->phi) == 1 &&
-           (loop.is_invariant(index->input(0)) || loop.is_invariant(index->input(1)));
-  };
-  u32 size = 0;
-  bool walks = false;
-  for (const Block* block : loop.blocks) {
-    if (block->is_loop_header && block != loop.header) return false;
-    for (const Node* node : block->nodes) {
-      size += node->has(kCalls) ? kMostNodes : 1;
-      walks |= node->has(kElement) && is_counted(node->input(1)) && loop.always_passes(block);
-    }
-  }
-  return walks && size <= kMostNodes;
-}
-
 }  // namespace
 
 bool prepare_for_allocation(Graph& graph, Facts& /*facts*/) {

@@ -29,6 +29,8 @@ class Vectorizer {
     }
     if (has_failed_ || addresses_.size() > kMostAddresses) return false;
     add_node();
+    for (Block* block : loop_.blocks)
+      block->frequency = loop_.preheader()->frequency * static_cast<float>(std::min(lanes_ / 2, 8U));
     return true;
   }
 
@@ -44,13 +46,6 @@ class Vectorizer {
   bool has_wide_forms() const { return vector_bytes_ == 64; }
 
   bool is_fixed(const Node* value) const { return std::ranges::count(fixed_loads_, value) != 0; }
-
-  bool steps_by_one(const Node* index) const {
-    if (index == counter_.phi) return true;
-    if (loop_.is_invariant(index) || (!index->is(Opcode::Add) && !index->is(Opcode::Subtract))) return false;
-    if (loop_.is_invariant(index->input(1))) return steps_by_one(index->input(0));
-    return index->is(Opcode::Add) && loop_.is_invariant(index->input(0)) && steps_by_one(index->input(1));
-  }
 
   /// The inputs that are wanted as vectors.
   static std::span<Node*> operands_of(const Node* node) {
@@ -84,7 +79,7 @@ class Vectorizer {
         fixed_loads_.add(arena_, node);
         continue;
       }
-      if (is_element ? !steps_by_one(node->input(1)) : !node->is_function_of_inputs()) return false;
+      if (is_element ? !follows_counter(loop_, counter_, node->input(1)) : !node->is_function_of_inputs()) return false;
       for (const Node* operand : operands_of(node)) values_[operand->id].uses++;
       work_.add(arena_, node);
     }

@@ -116,16 +116,15 @@ Address CompiledMethod::landing(Frame frame) const {
   return offset != 0 ? start + offset : 0;
 }
 
-bool CompiledMethod::is_caught(const Site& site) const {
+SiteDetails CompiledMethod::details_of(const Site& site) const {
   StreamReader stream(sites_, site.details);
-  return SiteDetails(stream).is_caught;
+  return SiteDetails(stream);
 }
 
 void CompiledMethod::patch() const {
   Address stub = stub_addresses[static_cast<size_t>(Stub::Invalidated)];
   for (const Site& site : sites_.sites) {
-    StreamReader stream(sites_, site.details);
-    if (SiteDetails(stream).is_returned_to) patch_call(start + site.pc, stub);
+    if (details_of(site).is_returned_to) patch_call(start + site.pc, stub);
     if (site.landing != 0) patch_call(start + site.landing, stub);
   }
 }
@@ -137,8 +136,7 @@ std::pair<const Site*, bool> CompiledMethod::patched_site(Address patch) const {
 
 std::optional<LoopEntry> CompiledMethod::loop_entry_at(const Site& site) const {
   if (site.scope != 0) return {};
-  StreamReader details(sites_, site.details);
-  StreamReader stream(sites_, SiteDetails(details).state);
+  StreamReader stream(sites_, details_of(site).state);
   SavedState state(stream);
   return state.operand_count == 0 ? std::optional(LoopEntry{site.bci, static_cast<u16>(state.monitor_count)})
                                   : std::nullopt;

@@ -39,7 +39,7 @@ class CompiledMethod final : public Code {
   Activation activation_at(const Site& site) const { return {method_of(site.scope), site.bci}; }
   /// Its own and those inlined in it.
   std::span<const Low<Method>> methods() const { return methods_; }
-  bool is_caught(const Site& site) const;
+  SiteDetails details_of(const Site& site) const;
   /// For the site of a poll: how to enter the loop there, unless it is an inlined one.
   std::optional<LoopEntry> loop_entry_at(const Site& site) const;
   /// The site that a patch is for, and whether it is at the site's landing.

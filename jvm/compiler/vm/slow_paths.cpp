@@ -103,6 +103,14 @@ const Resumption* run_slow_path(Thread* thread, SavedRegisters* registers) {
       return code->deoptimize(*thread, frame, *site,
                               is_landing ? pointer_at<Object>(registers->result(Type::Reference)) : nullptr);
     }
+    case Stub::DeoptimizeToThrow: {
+      // Not every check can throw in place, and one that was known to fail is no reason to compile again.
+      const Site& site = code->site_at(frame.pc());
+      auto [method, bci] = code->activation_at(site);
+      if (code->level == Level::Full && (code->mistakes != 0 || !Profile::of(*method).has_trapped(bci)))
+        note_mistake(*code, site);
+      return code->deoptimize(*thread, frame, site, nullptr);
+    }
     case Stub::DeoptimizeMistaken: note_mistake(*code, code->site_at(frame.pc())); [[fallthrough]];
     case Stub::Deoptimize: return code->deoptimize(*thread, frame, code->site_at(frame.pc()), nullptr);
     case Stub::Safepoint: {
@@ -118,7 +126,12 @@ const Resumption* run_slow_path(Thread* thread, SavedRegisters* registers) {
   }
   if (!thread->has_exception()) return nullptr;
   const Site& site = code->site_at(frame.pc());
-  return code->is_caught(site) ? code->deoptimize(*thread, frame, site, thread->take_exception()) : nullptr;
+  SiteDetails details = code->details_of(site);
+  if (details.is_returned_to && static_cast<Stub>(registers->path) >= Stub::ThrowNullPointer) {
+    registers->argument(0) = address_of(thread->take_exception());
+    return nullptr;
+  }
+  return details.is_caught ? code->deoptimize(*thread, frame, site, thread->take_exception()) : nullptr;
 }
 
 }  // namespace carafe::compiler

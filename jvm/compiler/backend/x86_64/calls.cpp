@@ -105,19 +105,32 @@ const Emitter::SlowPath& Emitter::add_slow_path(bool comes_back) {
   return slow_paths_.back();
 }
 
+void Emitter::call_throwing_stub(Fault fault) {
+  if (fault != Fault::NullPointer && fault != Fault::DivisionByZero) {
+    bool is_swapped = node_->is(Opcode::Check) && node_->condition == Condition::Above;
+    move_input(is_swapped ? 1 : 0, kScratch);
+    move_input(is_swapped ? 0 : 1, kScratch2);
+  }
+  call_stub(static_cast<Stub>(static_cast<u8>(Stub::ThrowNullPointer) + static_cast<u8>(fault)));
+}
+
 void Emitter::leave_code(Fault fault) {
   if (!has_frame_) enter_frame();
   if (node_->has(kDeoptimizes)) {
-    call_stub(fault == Fault::Mistaken ? Stub::DeoptimizeMistaken : Stub::Deoptimize);
+    call_stub(fault == Fault::Mistaken  ? Stub::DeoptimizeMistaken
+              : fault == Fault::Unusual ? Stub::Deoptimize
+                                        : Stub::DeoptimizeToThrow);
   } else {
-    if (fault != Fault::NullPointer && fault != Fault::DivisionByZero) {
-      bool is_swapped = node_->is(Opcode::Check) && node_->condition == Condition::Above;
-      move_input(is_swapped ? 1 : 0, kScratch);
-      move_input(is_swapped ? 0 : 1, kScratch2);
-    }
-    call_stub(static_cast<Stub>(static_cast<u8>(Stub::ThrowNullPointer) + static_cast<u8>(fault)));
+    call_throwing_stub(fault);
   }
   add_site();
+}
+
+/// At a site that is returned to, the stub gives the exception instead of throwing it.
+void Emitter::new_exception() {
+  call_throwing_stub(static_cast<Fault>(node_->immediate));
+  add_site();
+  move(node_, in_register(kScratch), in_register(step_->output));
 }
 
 void Emitter::emit_slow_path(const SlowPath& path) {

@@ -97,8 +97,10 @@ void Emitter::emit_method() {
 
 // Code that calls no method can neither recurse nor, since its loops poll, keep a safepoint waiting.
 void Emitter::prologue() {
-  // No level could do better than this one for code with neither branches nor calls.
-  if (charges_budget(graph_.level) && !graph_.is_loop_entry && (has_calls_ || graph_.blocks.size() > 1)) {
+  // No level could do better than this one for straight code that never needs the runtime.
+  bool can_improve = has_frame_ || graph_.blocks.size() > 1 ||
+                     std::ranges::any_of(liveness_.nodes, [](const Node* node) { return node->has(kCaught); });
+  if (charges_budget(graph_.level) && !graph_.is_loop_entry && can_improve) {
     sub(FIELD(gp(kMethodRegister), Method, budget), Compiler::kCallCost);
     jump_to_stub(Stub::EnterInterpreted, CondCode::kS);
   }
@@ -202,6 +204,7 @@ void Emitter::emit_node() {
       sete(out().r8());
       movzx(out(), out().r8());
       return;
+    case NewException: return new_exception();
     case CheckStore: return check_store();
     case EqualBytes: return equal_bytes();
     case Poll:

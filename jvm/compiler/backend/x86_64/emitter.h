@@ -150,7 +150,9 @@ class Emitter : MacroAssembler {
   void take_result();
   const SlowPath& add_slow_path(bool comes_back);
   void emit_slow_path(const SlowPath& path);
+  void call_throwing_stub(Fault fault);
   void leave_code(Fault fault);
+  void new_exception();
 
   static constexpr i32 kWideImmediate = INT32_MAX;  // makes the encoder leave a whole field for a relocation
 
