@@ -26,9 +26,9 @@ struct Given {
   std::vector<std::string> words;
 };
 
-Text text_of_bytes(Result<Value> array) {
-  std::span<i8> bytes = static_cast<ByteArray*>(TRY(std::move(array)).object())->elements();
-  return std::string(bytes.begin(), bytes.end());
+std::string text_of_bytes(Value array) {
+  std::span<i8> bytes = static_cast<ByteArray*>(array.object())->elements();
+  return {bytes.begin(), bytes.end()};
 }
 
 Text property(Thread& thread, Name name) {
@@ -95,9 +95,9 @@ Text class_histogram(Thread& thread, const Given& given) {
 
 Text dump_threads_to_file(Thread& thread, const Given& given) {
   bool is_json = given.has("-format") && given.options.at("-format") == "json";
-  return text_of_bytes(call_static(
+  return text_of_bytes(TRY(call_static(
       thread, "jdk/internal/vm/ThreadDumper", is_json ? "dumpThreadsToJson" : "dumpThreads", "(Ljava/lang/String;Z)[B",
-      {thread.handle(TRY(make_platform_string(thread, given.word(0)))), given.has("-overwrite")}));
+      {thread.handle(TRY(make_platform_string(thread, given.word(0)))), given.has("-overwrite")})));
 }
 
 Text set_flag(Thread& thread, const Given& given) {
@@ -231,7 +231,7 @@ Text run_command(Thread& thread, std::vector<std::string> words) {
 }
 
 Text serialized_properties(Thread& thread, Name method) {
-  return text_of_bytes(call_static(thread, "jdk/internal/vm/VMSupport", method, "()[B"));
+  return text_of_bytes(TRY(call_static(thread, "jdk/internal/vm/VMSupport", method, "()[B")));
 }
 
 Text load_agent(Thread& thread, const tools::Agent& agent) {

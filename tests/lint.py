@@ -58,8 +58,9 @@ def javac_commands(files: list[Path], jdk: Path, scratch: Path) -> Iterator[Comm
     programs: dict[Path, list[Path]] = defaultdict(list)
     for file in files:
         case = next((folder for folder in file.parents if (folder / "run.sh").exists()), None)
-        # Maven and bench/peak.py compile these, with their dependencies and the same checks.
-        if "src/main/java" in file.as_posix() or file.is_relative_to("bench/peak"):
+        # Their own builds compile these, with their dependencies and the same checks.
+        others = ["bench/peak", "tests/ecosystem", "jdk-lib/PatchedTool.java"]
+        if "src/main/java" in file.as_posix() or any(map(file.is_relative_to, others)):
             continue
         # A case's after/ holds second versions of its classes.
         sources = [path for path in case.rglob("*.java") if "after" not in path.parts] if case else [file]

@@ -175,11 +175,11 @@ bool is_modifiable(const Class* klass) {
 jvmtiError redefine(Thread& thread, Occasion occasion, std::span<const Redefinition> wanted) {
   if (!std::ranges::all_of(wanted, is_modifiable, &Redefinition::klass)) return JVMTI_ERROR_UNMODIFIABLE_CLASS;
   std::vector<Class*> editions;
-  for (auto [klass, bytes] : wanted) {
-    Result<Class*, jvmtiError> edition = prepare(thread, occasion, *klass, bytes);
-    if (!edition.ok()) return edition.error();
-    editions.push_back(std::move(edition).value());
-  }
+  auto prepare_all = [&]() -> Outcome {
+    for (auto [klass, bytes] : wanted) editions.push_back(TRY(prepare(thread, occasion, *klass, bytes)));
+    return {};
+  };
+  if (Outcome outcome = prepare_all(); !outcome.ok()) return outcome.error();
   install(thread, editions);
   return JVMTI_ERROR_NONE;
 }

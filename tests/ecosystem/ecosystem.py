@@ -1,7 +1,7 @@
 """Runs other people's software on HotSpot and on Carafe, cold and warm, and compares what it prints.
 
 Each folder here has a program.sh with two functions. `prepare` fetches and builds, once, in a copy of the folder, which
-is kept. `run` starts in an empty folder, with that copy as $HERE, and its standard output is compared. A line of it that
+is kept. `run` starts in an empty folder, with that copy as $HERE, and its standard output is compared. A line that
 starts with `time:` is shown instead. support.sh has what they share. Servers listen on the loopback address only.
 """
 

@@ -16,7 +16,7 @@ fetch() {
     -DoutputDirectory=lib -DincludeScope=runtime
 }
 
-compile() { "$JDK/bin/javac" -parameters -proc:none -cp 'lib/*' -d classes ./*.java; }
+compile() { "$JDK/bin/javac" -Xlint:all,-classfile,-path -Werror -parameters -proc:none -cp 'lib/*' -d classes ./*.java; }
 
 # `java` with those classes and jars.
 launch() { "$JAVA" --enable-native-access=ALL-UNNAMED -cp "$HERE/classes:$HERE/lib/*" "$@"; }

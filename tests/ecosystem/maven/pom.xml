@@ -15,6 +15,10 @@
   </dependencies>
   <build>
     <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <configuration><compilerArgs><arg>-Xlint:all,-processing</arg><arg>-Werror</arg></compilerArgs></configuration>
+      </plugin>
       <plugin><artifactId>maven-surefire-plugin</artifactId><version>3.6.1</version></plugin>
       <plugin>
         <groupId>org.jacoco</groupId>

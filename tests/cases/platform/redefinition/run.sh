@@ -3,7 +3,7 @@
 set -e
 mkdir old new
 for version in old new; do
-  sed "s/VERSION/$version/g" Subject.template >$version/Subject.java
+  sed "s/VERSION/$version/g" Subject.java >$version/Subject.java
 done
 "$JDK/bin/javac" -d out Main.java old/Subject.java
 "$JDK/bin/javac" -d new new/Subject.java

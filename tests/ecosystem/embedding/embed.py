@@ -1,7 +1,7 @@
 import os
 import threading
 
-import jpype
+import jpype  # type: ignore[import-not-found]
 
 jpype.startJVM(os.environ["JAVA_HOME"] + "/lib/server/libjvm.so", "--enable-native-access=ALL-UNNAMED")
 java = jpype.JPackage("java")
