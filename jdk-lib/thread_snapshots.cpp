@@ -144,11 +144,6 @@ ThreadSnapshot snapshot_of_virtual(Thread& thread, const StopTheWorld& world, Ob
 
 }  // namespace
 
-i64 id_of_thread(Object* java_thread) {
-  static LibraryField<i64> id("tid");
-  return id.get(java_thread);
-}
-
 std::vector<Thread*> listed_threads(const StopTheWorld& world) {
   std::vector<Thread*> listed;
   std::ranges::copy_if(world.threads(), std::back_inserter(listed), is_listed, &Thread::platform_thread);

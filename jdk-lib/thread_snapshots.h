@@ -31,7 +31,6 @@ struct ThreadSnapshot {
 std::vector<ThreadSnapshot> take_snapshots(Thread& thread, const StopTheWorld& world, std::span<Thread* const> subjects,
                                            size_t most_frames, bool with_synchronizers);
 std::vector<Thread*> listed_threads(const StopTheWorld& world);
-i64 id_of_thread(Object* java_thread);
 
 /// The cycles of threads that each want a lock which the next holds.
 std::vector<std::vector<const ThreadSnapshot*>> find_deadlocks(const std::vector<ThreadSnapshot>& all,

@@ -37,9 +37,10 @@ JVM_EXPORT jobject JVM_TakeVirtualThreadListToUnblock(JNIEnv* env, jclass /*hold
   return in_vm(env, take_threads_to_unblock);
 }
 
-// Agents are not told of virtual threads, and there is no flight recorder.
-JVM_EXPORT void JVM_VirtualThreadStart() {}
-JVM_EXPORT void JVM_VirtualThreadEnd() {}
+JVM_EXPORT void JVM_VirtualThreadStart(JNIEnv* env) { in_vm(env, [](Thread& thread) { tools::announce_virtual_thread(thread, true); }); }
+JVM_EXPORT void JVM_VirtualThreadEnd(JNIEnv* env) { in_vm(env, [](Thread& thread) { tools::announce_virtual_thread(thread, false); }); }
+
+// Agents are not told of these, and there is no flight recorder.
 JVM_EXPORT void JVM_VirtualThreadMount() {}
 JVM_EXPORT void JVM_VirtualThreadUnmount() {}
 JVM_EXPORT void JVM_VirtualThreadDisableSuspend() {}

@@ -14,6 +14,7 @@
 #include "os/memory.h"
 #include "os/platform.h"
 #include "runtime/observer.h"
+#include "classfile/frame_kinds.h"
 
 namespace carafe {
 namespace {
@@ -102,6 +103,8 @@ class Reader {
       settings_.starts_management_agent = true;
       TRY(apply("--add-modules=jdk.management.agent"));
     }
+    if (is_debugged) flags.highest_level = 0;
+    keeps_dead_locals = is_debugged;
     TRY(settle_heap());
     return std::move(settings_);
   }
@@ -185,8 +188,8 @@ class Reader {
       size_t end = std::min(value_.find(option.starts_with("-X") ? ':' : '='), value_.size());
       settings_.agents.push_back({std::string(value_.substr(0, end)), option.starts_with("-agentpath"),
                                   std::string(value_.substr(std::min(end + 1, value_.size())))});
-      if (settings_.agents.back().library == "jdwp")
-        return Failure{concat("Carafe does not support debuggers yet: ", option)};
+      Name library = settings_.agents.back().library;
+      is_debugged |= library == "jdwp" || library.ends_with("libjdwp.so") || library.ends_with("jdwp.dll");
     } else if (option == "-Xrs") {
       settings_.reduce_signals = true;
     } else if (!apply_assertions()) {

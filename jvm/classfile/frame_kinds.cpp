@@ -149,6 +149,7 @@ struct FrameKinds::Analysis {
 
   /// One word of the locals that are live before the code with these uses, which runs to the end of the block.
   u64 live_word(u32 block, const u64* uses, u32 word) const {
+    if (keeps_dead_locals && calls.empty()) return ~u64{0};
     u64 bits = 0;
     for (u32 successor : successors_of(block)) bits |= live_into(successor)[word];
     bits = (bits & ~uses[words + word]) | uses[word];
@@ -191,7 +192,7 @@ struct FrameKinds::Analysis {
   /// Lets control enter a block with these locals and this stack.
   void flow(u32 block, const Slot* frame, std::span<const Slot> stack, std::vector<u32>& work) {
     // Without subroutines every path gives the live locals the same kinds, but a stack map may make an operand Top.
-    if (u32 first = blocks[block].first_state; calls.empty() && first != kNone) {
+    if (u32 first = blocks[block].first_state; calls.empty() && !keeps_dead_locals && first != kNone) {
       if (std::equal(stack.begin(), stack.end(), pool.data() + states[first].slots + locals)) return;
     }
     State added{block, blocks[block].first_state, static_cast<u32>(pool.size()),

@@ -15,6 +15,9 @@ enum class SlotKind : u8 { Dead, Int, Float, Long, Double, Reference, ReturnAddr
 /// What `jsr` pushes in an interpreted frame; `bci` is that of the instruction after it.
 constexpr u64 return_address_slot(u32 bci) { return 0x7ff5'4a53'0000'0000 | bci; }
 
+/// For a debugger: a local counts as live while it has one kind on all paths, unless the method has subroutines.
+inline bool keeps_dead_locals = false;
+
 class FrameKinds {
  public:
   FrameKinds(const ClassFile& file, const MethodInfo& method);

@@ -114,7 +114,7 @@ void Generator::method_entry() {
   bind(counted);
   test(edx, edx);
   jnz(has_monitors);
-  next(0);
+  start_method();
 
   Label locked = newLabel(), has_object = newLabel();
   bind(has_monitors);
@@ -139,7 +139,7 @@ void Generator::method_entry() {
                 jmp(locked);
               }));
   bind(locked);
-  next(0);
+  start_method();
 
   bind(execute_ = newLabel());
   reload_registers();

@@ -5,6 +5,8 @@
 #include "interpreter/support.h"
 #include "runtime/hooks.h"
 #include "runtime/slow_paths.h"
+#include "interpreter/tracing.h"
+#include "runtime/observer.h"
 
 namespace carafe::interpreter {
 
@@ -30,6 +32,7 @@ void Generator::generate() {
     align(asmjit::AlignMode::kCode, 16);
     starts.push_back(offset());
     op_ = static_cast<Op>(opcode);
+    trace_instruction();
     generate_template();
   }
   // Deferred code may defer more.
@@ -43,6 +46,33 @@ void Generator::generate() {
   hooks.entries.interpreted = address_at(entry_);
   hooks.entries.object_constructor = address_at(object_constructor_);
   resume_points = {address_at(execute_), address_at(after_call_3_), address_at(after_call_5_), address_at(landing_)};
+}
+
+void Generator::trace_instruction() {
+  if (!is_debugged) return;
+  Label traced = newLabel();
+  mov(rax, address_of(&Tracer::wanted));
+  mov(ecx, dword_ptr(rax));
+  and_(ecx, Tracer::kSteps | ((info_of(op_).flags & kReturns) != 0 ? Tracer::kCalls : 0) | (in_range(op_, Op::getstatic, Op::putfield) ? Tracer::kFields : 0));
+  load_method(rax);
+  or_(ecx, FIELD(rax, Method, compiler_state));
+  jnz(out_of_line([=, this] {
+    call_vm(+[](Thread* thread) { Tracer::instance->before_instruction(*thread); });
+    jmp(traced);
+  }));
+  bind(traced);
+}
+
+void Generator::start_method() {
+  if (is_debugged) {
+    mov(rax, address_of(&Tracer::wanted));
+    test(byte_ptr(rax), Tracer::kCalls);
+    jnz(out_of_line([this] {
+      call_vm(+[](Thread* thread) { Tracer::instance->entered(*thread); });
+      next(0);
+    }));
+  }
+  next(0);
 }
 
 void Generator::generate_template() {
@@ -156,6 +186,8 @@ void Generator::check_null(Gp object) {
 }
 
 void Generator::load_loadable() {
+  Label again = newLabel();
+  bind(again);
   if (op_ == Op::ldc) {
     movzx(esi, byte_ptr(kInstruction, 1));
   } else {
@@ -163,9 +195,9 @@ void Generator::load_loadable() {
   }
   mov(eax, dword_ptr(kResolved, rsi, 2));
   test(eax, eax);
-  jz(out_of_line([this] {
+  jz(out_of_line([=, this] {
     call_vm(resolve);
-    next(0);
+    jmp(again);
   }));
 }
 

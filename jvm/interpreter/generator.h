@@ -81,6 +81,9 @@ class Generator : MacroAssembler {
   // control_templates.cpp
   void method_entry();
   void object_constructor();
+  /// See interpreter/tracing.h.
+  void trace_instruction();
+  void start_method();
   void exception_landing();
   void loop_entry();
   /// By the signed offset in rdx.

@@ -15,6 +15,8 @@
 #include "interpreter/interpreter.h"
 #include "runtime/exceptions.h"
 #include "runtime/unloading.h"
+#include "interpreter/tracing.h"
+#include "runtime/observer.h"
 
 namespace carafe::interpreter {
 namespace {
@@ -93,6 +95,16 @@ bool release_all(Thread& thread, const InterpretedFrame& frame) {
   return is_balanced;
 }
 
+/// Tells a debugger, which may move the exception.
+template <class Tell>
+void trace(Thread& thread, Object*& exception, Tell tell) {
+  if (!is_debugged || Tracer::instance == nullptr) return;
+  HandleMark mark(thread);
+  Handle<> kept = thread.handle(exception);
+  tell();
+  exception = kept.get();
+}
+
 /// Without a compiler, nothing refills a budget.
 bool wants_compiler(Method& method) {
   if (method.budget >= 0) return false;
@@ -131,7 +143,7 @@ Address InterpreterCode::landing(Frame raw) const {
   InterpretedFrame frame(raw);
   const Method& method = frame.method();
   const ClassFile& file = method.holder->file;
-  bool wanted = method.monitor_slots != 0;
+  bool wanted = method.monitor_slots != 0 || is_debugged;
   for (size_t i = 0, count = file.handler_count(*method.info); i < count && !wanted; i++) {
     wanted = covers(file.handler(*method.info, i), frame.bci());
   }
@@ -158,6 +170,7 @@ Address branched_back(Thread* thread) {
 
 Object* find_handler(Thread* thread, Object* exception) {
   InterpretedFrame frame(thread);
+  trace(*thread, exception, [&] { Tracer::instance->thrown(*thread, exception); });
   Method& method = frame.method();
   const ClassFile& file = method.holder->file;
   for (size_t i = 0, count = file.handler_count(*method.info); i < count; i++) {
@@ -171,8 +184,10 @@ Object* find_handler(Thread* thread, Object* exception) {
       if (caught == nullptr || !is_instance(exception, caught)) continue;
     }
     frame.instruction() = method.bytecode + handler.target;
+    trace(*thread, exception, [&] { Tracer::instance->caught(*thread, exception); });
     return exception;
   }
+  trace(*thread, exception, [&] { Tracer::instance->unwinding(*thread); });
   if (!release_all(*thread, frame)) {
     raise_not_owner(*thread);
     exception = thread->take_exception();

@@ -28,7 +28,10 @@ class StoppedWorld final : public heap::World {
     deflate_monitors();
     auto* note = on_collection.load();
     if (note != nullptr) note(false, kind != heap::Collection::Young);
+    Observer* agents = observer;
+    if (agents != nullptr) agents->collecting(false);
     heap::collect(kind, *this);
+    if (agents != nullptr) agents->collecting(true);
     if (note != nullptr) note(true, kind != heap::Collection::Young);
     if (heap::pending_references() != nullptr) {
       reference_signal++;

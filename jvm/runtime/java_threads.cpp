@@ -142,6 +142,11 @@ void wait_for_other_threads(Thread& thread) {
 
 Thread* thread_of(Object* java_thread) { return pointer_at<Thread>(known::thread_vm_thread.get(java_thread)); }
 
+i64 id_of_thread(Object* java_thread) {
+  static const KnownField<i64> id{offset_of_field(known::thread_class, "tid")};
+  return id.get(java_thread);
+}
+
 bool is_listed(Object* java_thread) { return java_thread != nullptr && known::thread_name.get(java_thread) != nullptr; }
 
 void set_status(Thread& thread, ThreadStatus status) {
@@ -153,7 +158,10 @@ void set_status(Thread& thread, ThreadStatus status) {
 }
 
 StatusScope::StatusScope(Thread& thread, ThreadStatus status) : thread_(thread) { set_status(thread, status); }
-StatusScope::~StatusScope() { set_status(thread_, ThreadStatus::Runnable); }
+StatusScope::~StatusScope() {
+  if (is_debugged && observer != nullptr) observer.load()->thread_woke(thread_);
+  set_status(thread_, ThreadStatus::Runnable);
+}
 
 void interrupt(Thread& target) {
   target.interrupt_event.set(true);

@@ -27,6 +27,8 @@ Thread* thread_of(Object* java_thread);
 /// False for null, and for a thread that is attaching, which has no name until its constructor has run.
 bool is_listed(Object* java_thread);
 
+i64 id_of_thread(Object* java_thread);
+
 /// Sets `threadStatus` for its scope.
 class StatusScope : Pinned {
  public:

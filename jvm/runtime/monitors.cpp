@@ -8,6 +8,7 @@
 #include "runtime/java_threads.h"
 #include "runtime/known.h"
 #include "runtime/monitor.h"
+#include "runtime/observer.h"
 
 namespace carafe {
 namespace {
@@ -69,6 +70,10 @@ u32 next_hash(Thread& thread) {
   return x >> kPayloadShift;
 }
 
+void tell_debugger(Thread& thread, Observer::Wait stage, Handle<> object, i64 detail = 0) {
+  if (is_debugged && observer != nullptr && !thread.avoids_java) observer.load()->monitor_used(thread, stage, object, detail);
+}
+
 }  // namespace
 
 /// Any thread may do this, the owner or not: every change of a lock word is a compare-and-swap.
@@ -108,12 +113,14 @@ void monitor_enter(Thread& thread, Object* object) {
   Monitor& monitor = inflate(object);
   monitor.users++;
   thread.awaited = Handle<>::at(&monitor.object);
+  tell_debugger(thread, Observer::Wait::Blocks, Handle<>::at(&monitor.object));
   {
     StatusScope status(thread, ThreadStatus::Blocked);
     SafeScope safe(thread);
     monitor.enter_blocking(thread);
   }
   thread.awaited = {};
+  tell_debugger(thread, Observer::Wait::Entered, Handle<>::at(&monitor.object));
   monitor.users--;
 }
 
@@ -146,6 +153,7 @@ Thrown raise_not_owner(Thread& thread) {
 Result<void> monitor_wait(Thread& thread, Handle<> object, i64 millis) {
   if (millis < 0) return raise(thread, errors::kIllegalArgumentException, "timeout value is negative");
   if (!holds_monitor(thread, object.get())) return raise_not_owner(thread);
+  tell_debugger(thread, Observer::Wait::Waits, object, millis);
   if (is_interrupted(thread, true)) return raise(thread, errors::kInterruptedException);
 
   Monitor& monitor = inflate(object.get());
@@ -172,6 +180,7 @@ Result<void> monitor_wait(Thread& thread, Handle<> object, i64 millis) {
   monitor.recursions = recursions;
   thread.awaited = {};
   monitor.users--;
+  tell_debugger(thread, Observer::Wait::Waited, object, !waiter.notified && !is_interrupted(thread, false) ? 1 : 0);
   // One that was both notified and interrupted returns normally, so that the notification is not lost (JLS 17.2.4).
   if (!waiter.notified && is_interrupted(thread, true)) return raise(thread, errors::kInterruptedException);
   return {};

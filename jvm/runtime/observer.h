@@ -32,6 +32,14 @@ class Observer {
   virtual void class_linked(Thread& thread, Class& klass) = 0;
   virtual void thread_started(Thread& thread) = 0;
   virtual void thread_ending(Thread& thread) = 0;
+  /// For a platform thread and a monitor: before it blocks or waits, with the time limit, and afterwards, with whether
+  /// that ran out.
+  enum class Wait : u8 { Blocks, Entered, Waits, Waited };
+  virtual void monitor_used(Thread& thread, Wait stage, Handle<> object, i64 detail) = 0;
+  /// It is about to go on after sleeping, waiting or parking.
+  virtual void thread_woke(Thread& thread) = 0;
+  /// With the world stopped, so it runs no Java code.
+  virtual void collecting(bool has_ended) = 0;
   virtual void vm_ending(Thread& thread) = 0;
   /// What agents have put before the names of native methods that they wrapped, outermost first.
   virtual std::vector<std::string> native_prefixes() const = 0;
@@ -44,6 +52,9 @@ inline std::atomic<Observer*> observer;
 
 /// Called with the world stopped, before each collection and after it.
 inline std::atomic<void (*)(bool has_ended, bool is_full)> on_collection;
+
+/// The options name the debugger's agent. See interpreter/tracing.h.
+inline bool is_debugged;
 
 /// Set once an agent is loaded, or from the start if the options announce one. From then on the program's classes are
 /// loaded only by their loaders and when it asks for them, and its code is compiled so that it can be taken back.

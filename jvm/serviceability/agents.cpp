@@ -11,7 +11,7 @@
 #include "runtime/hooks.h"
 #include "runtime/java_calls.h"
 #include "runtime/safepoint.h"
-#include "serviceability/environment.h"
+#include "serviceability/debugging.h"
 
 namespace carafe::tools {
 namespace {
@@ -20,36 +20,6 @@ using Entry = jint(JNICALL*)(JavaVM* vm, char* options, void* reserved);
 
 std::mutex mutex;
 std::vector<void*>& libraries = *new std::vector<void*>;
-
-/// Calls `send(environment, jni)`, Safe, for each environment that wants the event. What it is given as local
-/// references is freed afterwards.
-template <class Send>
-void for_listeners(Thread& thread, jvmtiEvent event, Send send) {
-  for (Environment* each = Environment::first; each != nullptr; each = each->next) {
-    // The callbacks lie in the order of the events' numbers.
-    bool has_callback = reinterpret_cast<void**>(&each->callbacks)[event - JVMTI_MIN_EVENT_TYPE_VAL] != nullptr;
-    if (!has_callback || !each->wants(event, &thread)) continue;
-    HandleMark mark(thread);
-    Handle<> pending = thread.handle(thread.take_exception());
-    thread.handles.push_frame();
-    send(*each);
-    thread.handles.pop_frame();
-    thread.pending_exception = pending.get();
-  }
-}
-
-/// For an event whose arguments are the thread and these objects.
-template <class Callback, class... Objects>
-void post(Thread& thread, jvmtiEvent event, Callback jvmtiEventCallbacks::*callback, Objects... objects) {
-  for_listeners(thread, event, [&](Environment& listener) {
-    [&](auto... references) {
-      SafeScope safe(thread);
-      (listener.callbacks.*callback)(&listener, env_of(thread), references...);
-    }(Local(thread, objects.get())...);
-  });
-}
-
-Handle<> self(Thread& thread) { return Handle<>::at(&thread.current_thread); }
 
 class EventSender final : public Observer {
  public:
@@ -74,19 +44,39 @@ class EventSender final : public Observer {
 
   void class_linked(Thread& thread, Class& klass) override {
     if (!is_started()) return;
+    report_freed_objects(thread);
     post(thread, JVMTI_EVENT_CLASS_PREPARE, &jvmtiEventCallbacks::ClassPrepare, self(thread),
          Handle<>::at(klass.mirror_root));
   }
 
   void thread_started(Thread& thread) override {
     if (is_started()) post(thread, JVMTI_EVENT_THREAD_START, &jvmtiEventCallbacks::ThreadStart, self(thread));
+    run_as_agent(thread);
   }
 
   void thread_ending(Thread& thread) override {
     if (is_started()) post(thread, JVMTI_EVENT_THREAD_END, &jvmtiEventCallbacks::ThreadEnd, self(thread));
-    for (Environment* each = Environment::first; each != nullptr; each = each->next) {
-      std::lock_guard lock(each->mutex);
-      each->threads.erase(&thread);
+    forget_thread(id_of_thread(thread.platform_thread));
+  }
+
+  void monitor_used(Thread& thread, Wait stage, Handle<> object, i64 detail) override {
+    using Callbacks = jvmtiEventCallbacks;
+    if (phase != JVMTI_PHASE_LIVE || thread.platform_thread == nullptr) return;
+    switch (stage) {
+      case Wait::Blocks: return post(thread, JVMTI_EVENT_MONITOR_CONTENDED_ENTER, &Callbacks::MonitorContendedEnter, self(thread), object);
+      case Wait::Entered: return post(thread, JVMTI_EVENT_MONITOR_CONTENDED_ENTERED, &Callbacks::MonitorContendedEntered, self(thread), object);
+      case Wait::Waits: return post(thread, JVMTI_EVENT_MONITOR_WAIT, &Callbacks::MonitorWait, self(thread), object, detail);
+      case Wait::Waited: return post(thread, JVMTI_EVENT_MONITOR_WAITED, &Callbacks::MonitorWaited, self(thread), object, static_cast<jboolean>(detail));
+    }
+  }
+
+  void thread_woke(Thread& thread) override { wait_while_suspended(thread); }
+
+  void collecting(bool has_ended) override {
+    for (Environment* each = Environment::first; each != nullptr && phase == JVMTI_PHASE_LIVE; each = each->next) {
+      auto* callback = has_ended ? each->callbacks.GarbageCollectionFinish : each->callbacks.GarbageCollectionStart;
+      jvmtiEvent event = has_ended ? JVMTI_EVENT_GARBAGE_COLLECTION_FINISH : JVMTI_EVENT_GARBAGE_COLLECTION_START;
+      if (callback != nullptr && each->wants(event, nullptr)) callback(each);
     }
   }
 
@@ -94,6 +84,7 @@ class EventSender final : public Observer {
     if (is_ending_.exchange(true)) return;
     post(thread, JVMTI_EVENT_VM_DEATH, &jvmtiEventCallbacks::VMDeath);
     phase = JVMTI_PHASE_DEAD;
+    update_tracing();
     SafeScope safe(thread);
     std::lock_guard lock(mutex);
     for (void* library : libraries) {
@@ -150,6 +141,7 @@ const jvmtiInterface_1_* function_table() {
     add_general_functions(functions);
     add_class_functions(functions);
     add_thread_functions(functions);
+    add_debugging_functions(functions);
     return functions;
   }();
   return &table;
@@ -165,8 +157,23 @@ void expect_agents(Thread& thread) {
 bool Environment::wants(jvmtiEvent event, const Thread* thread) {
   if ((events & bit_of(event)) != 0) return true;
   if ((events_of_some_threads & bit_of(event)) == 0) return false;
+  if (thread == nullptr || subject_of(*thread) == nullptr) return thread == nullptr;
   std::lock_guard lock(mutex);
-  return thread == nullptr || (threads[thread].events & bit_of(event)) != 0;
+  auto own = threads.find(id_of_thread(subject_of(*thread)));
+  return own != threads.end() && (own->second.events & bit_of(event)) != 0;
+}
+
+void Environment::change_thread(i64 id, const std::function<void(PerThread&)>& change) {
+  std::lock_guard lock(mutex);
+  PerThread& own = threads[id];
+  u64 before = own.events;
+  change(own);
+  bool has_other_events = own.events != before;
+  if (own.events == 0 && own.storage == nullptr) threads.erase(id);
+  if (!has_other_events) return;
+  u64 all = 0;
+  for (const auto& [each, its] : threads) all |= its.events;
+  events_of_some_threads = all;
 }
 
 Transformation transform(Thread& thread, Occasion occasion, Class* redefined, Loader& loader, Name name,
@@ -225,8 +232,15 @@ void announce_start(Thread& thread) {
 
 void announce_life(Thread& thread) {
   phase = JVMTI_PHASE_LIVE;
+  update_tracing();
   post(thread, JVMTI_EVENT_VM_INIT, &jvmtiEventCallbacks::VMInit, self(thread));
   post(thread, JVMTI_EVENT_THREAD_START, &jvmtiEventCallbacks::ThreadStart, self(thread));
+}
+
+void announce_virtual_thread(Thread& thread, bool starts) {
+  if (starts) return post(thread, JVMTI_EVENT_VIRTUAL_THREAD_START, &jvmtiEventCallbacks::VirtualThreadStart, self(thread));
+  post(thread, JVMTI_EVENT_VIRTUAL_THREAD_END, &jvmtiEventCallbacks::VirtualThreadEnd, self(thread));
+  forget_thread(id_of_thread(thread.current_thread));
 }
 
 void* make_environment(i32 version) {

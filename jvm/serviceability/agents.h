@@ -39,6 +39,9 @@ Result<i32, std::string> load_while_running(Thread& thread, const Agent& agent);
 void announce_start(Thread& thread);
 void announce_life(Thread& thread);
 
+/// The current one, which starts or else ends.
+void announce_virtual_thread(Thread& thread, bool starts);
+
 /// For JNI's GetEnv: a new JVMTI environment, or null if the version is none of JVMTI's that is served.
 void* make_environment(i32 version);
 

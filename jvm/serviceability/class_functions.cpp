@@ -93,6 +93,27 @@ jint status_of(const Class& klass) {
          (klass.state == ClassState::Failed ? JVMTI_CLASS_STATUS_ERROR : 0);
 }
 
+jvmtiError give_variables(const Method& method, const ClassFile& file, jint* count, jvmtiLocalVariableEntry** out) {
+  constexpr size_t kEntrySize = 10;  // JVMS 4.7.13 and 4.7.14
+  if (method.is(kAbstract) || !file.attribute(file.code_attributes(*method.info), "LocalVariableTable")) return JVMTI_ERROR_ABSENT_INFORMATION;
+  auto entries_of = [&](Name attribute) {
+    std::vector<const u8*> entries;
+    file.for_each_attribute(file.code_attributes(*method.info), attribute, [&](Bytes table) {
+      for (size_t at = 2; at + kEntrySize <= table.size(); at += kEntrySize) entries.push_back(&table[at]);
+    });
+    return entries;
+  };
+  std::vector<const u8*> generic = entries_of("LocalVariableTypeTable");
+  return give_all(entries_of("LocalVariableTable"), count, out, [&](const u8* entry) {
+    jvmtiLocalVariableEntry variable = {read_u16(entry), read_u16(entry + 2), nullptr, nullptr, nullptr, read_u16(entry + 8)};
+    give_text(file.utf8(read_u16(entry + 4)), &variable.name);
+    give_text(file.utf8(read_u16(entry + 6)), &variable.signature);
+    auto same = std::ranges::find_if(generic, [&](const u8* each) { return read_u32(each) == read_u32(entry) && read_u16(each + 8) == variable.slot; });
+    if (same != generic.end()) give_text(file.utf8(read_u16(*same + 6)), &variable.generic_signature);
+    return variable;
+  });
+}
+
 void add_member_functions(jvmtiInterface_1_& table) {
   table.GetMethodName = [](jvmtiEnv*, jmethodID id, char** name, char** descriptor, char** signature) {
     return about(id, [&](Method& method) { return give_names(method, name, descriptor, signature); });
@@ -133,6 +154,16 @@ void add_member_functions(jvmtiInterface_1_& table) {
       return lines.empty() ? JVMTI_ERROR_ABSENT_INFORMATION : give_all(lines, count, out, std::identity());
     });
   };
+  table.GetMethodLocation = [](jvmtiEnv*, jmethodID id, jlocation* start, jlocation* end) {
+    return about_code(id, [&](Method& method, auto&) { return std::max(give(method.is(kAbstract) ? -1 : 0, start), give(method.info->code_length - 1, end)); });
+  };
+  table.IsMethodObsolete = [](jvmtiEnv*, jmethodID id, jboolean* out) { return about(id, [&](Method&) { return give(JNI_FALSE, out); }); };
+  table.GetLocalVariableTable = [](jvmtiEnv*, jmethodID id, jint* count, jvmtiLocalVariableEntry** out) {
+    return about_code(id, [&](Method& method, const ClassFile& file) { return give_variables(method, file, count, out); });
+  };
+  table.GetFieldDeclaringClass = [](jvmtiEnv*, jclass, jfieldID id, jclass* out) {
+    return served([&](Thread& thread) { return give(Local(thread, reinterpret_cast<Field*>(id)->holder->mirror()), out); });
+  };
   table.GetFieldName = [](jvmtiEnv*, jclass, jfieldID id, char** name, char** descriptor, char** signature) {
     return id != nullptr ? give_names(*reinterpret_cast<Field*>(id), name, descriptor, signature)
                          : JVMTI_ERROR_INVALID_FIELDID;
@@ -162,6 +193,18 @@ void add_questions(jvmtiInterface_1_& table) {
       if (!klass.has_file() || file.index().source_file == 0) return JVMTI_ERROR_ABSENT_INFORMATION;
       give_text(file.utf8(file.index().source_file), out);
       return JVMTI_ERROR_NONE;
+    });
+  };
+  table.GetSourceDebugExtension = [](jvmtiEnv*, jclass mirror, char** out) {
+    return about(mirror, [&](Thread&, Class& klass) {
+      std::optional<Bytes> text = klass.has_file() ? klass.current_edition()->file.attribute("SourceDebugExtension") : std::nullopt;
+      if (text) give_text({reinterpret_cast<const char*>(text->data()), text->size()}, out);
+      return text ? JVMTI_ERROR_NONE : JVMTI_ERROR_ABSENT_INFORMATION;
+    });
+  };
+  table.GetClassVersionNumbers = [](jvmtiEnv*, jclass mirror, jint* minor, jint* major) {
+    return about(mirror, [&](Thread&, Class& klass) {
+      return klass.has_file() ? std::max(give(klass.file.index().minor_version, minor), give(klass.file.index().major_version, major)) : JVMTI_ERROR_ABSENT_INFORMATION;
     });
   };
   table.GetClassStatus = [](jvmtiEnv*, jclass mirror, jint* out) {
@@ -231,6 +274,17 @@ void add_class_functions(jvmtiInterface_1_& table) {
       std::vector<Class*> classes = primitive_classes();
       std::ranges::copy(loader_of(object_of(loader)).recorded_classes(), std::back_inserter(classes));
       return give_classes(thread, std::move(classes), count, out);
+    });
+  };
+  table.GetAllModules = [](jvmtiEnv*, jint* count, jobject** out) {
+    return served([&](Thread& thread) {
+      std::vector<Module*> modules;
+      Loader::for_each([&](Loader& loader) {
+        std::ranges::copy(loader.modules(), std::back_inserter(modules));
+        modules.push_back(&loader.unnamed_module());
+      });
+      std::erase_if(modules, [](Module* each) { return each->object == nullptr; });
+      return give_all(modules, count, out, [&](Module* each) -> jobject { return Local(thread, *each->object); });
     });
   };
   table.GetNamedModule = [](jvmtiEnv*, jobject loader, const char* name, jobject* out) {

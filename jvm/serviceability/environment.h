@@ -11,6 +11,7 @@
 #include <cstring>
 #include <mutex>
 #include <unordered_map>
+#include <functional>
 
 #include "native/jni_support.h"
 #include "runtime/observer.h"
@@ -32,6 +33,9 @@ struct Environment : jvmtiEnv {
     const void* storage = nullptr;
   };
 
+  /// The thread is a java.lang.Thread's id.
+  void change_thread(i64 id, const std::function<void(PerThread&)>& change);
+
   std::atomic<Environment*> next = nullptr;
   jvmtiCapabilities capabilities{};
   jvmtiEventCallbacks callbacks{};
@@ -39,7 +43,7 @@ struct Environment : jvmtiEnv {
   std::atomic<u64> events = 0;
   std::atomic<u64> events_of_some_threads = 0;
   std::mutex mutex;  // for what follows
-  std::unordered_map<const Thread*, PerThread> threads;
+  std::unordered_map<i64, PerThread> threads;
   std::vector<std::string> native_prefixes;
 };
 
@@ -48,6 +52,7 @@ inline std::atomic<jvmtiPhase> phase = JVMTI_PHASE_ONLOAD;
 void add_general_functions(jvmtiInterface_1_& table);
 void add_class_functions(jvmtiInterface_1_& table);
 void add_thread_functions(jvmtiInterface_1_& table);
+void add_debugging_functions(jvmtiInterface_1_& table);
 
 enum class Occasion : u8 { Load, Redefinition, Retransformation };
 /// Passes a class file through the agents. `redefined` is null for a Load.

@@ -12,7 +12,9 @@
 #include "runtime/members.h"
 #include "runtime/strings.h"
 #include "serviceability/agents.h"
-#include "serviceability/environment.h"
+#include "runtime/known.h"
+#include "serviceability/debugging.h"
+#include "os/libraries.h"
 
 namespace carafe::tools {
 namespace {
@@ -25,6 +27,12 @@ jvmtiCapabilities potential_capabilities() {
   all.can_generate_all_class_hook_events = all.can_maintain_original_method_order = all.can_set_native_method_prefix =
       1;
   all.can_get_current_thread_cpu_time = all.can_get_thread_cpu_time = 1;
+  all.can_get_source_debug_extension = all.can_tag_objects = all.can_generate_object_free_events = all.can_generate_garbage_collection_events = 1;
+  if (!is_debugged) return all;
+  all.can_suspend = all.can_access_local_variables = all.can_support_virtual_threads = all.can_generate_monitor_events = 1;
+  all.can_generate_breakpoint_events = all.can_generate_single_step_events = all.can_generate_exception_events = 1;
+  all.can_generate_method_entry_events = all.can_generate_method_exit_events = all.can_generate_frame_pop_events = 1;
+  all.can_generate_field_access_events = all.can_generate_field_modification_events = 1;
   return all;
 }
 
@@ -51,35 +59,56 @@ jvmtiError add_capabilities(jvmtiEnv* env, const jvmtiCapabilities* wanted) {
 template <class Change>
 jvmtiError for_thread(jvmtiEnv* env, jthread java_thread, Change change) {
   return served([&](Thread& thread) {
-    Thread* subject = java_thread != nullptr ? carafe::thread_of(object_of(java_thread)) : &thread;
-    if (subject == nullptr) return JVMTI_ERROR_THREAD_NOT_ALIVE;
-    std::lock_guard lock(Environment::of(env).mutex);
-    change(Environment::of(env).threads[subject]);
+    Object* subject = java_thread != nullptr ? object_of(java_thread) : subject_of(thread);
+    if (!is_instance(subject, known::thread_class)) return JVMTI_ERROR_INVALID_THREAD;
+    Environment::of(env).change_thread(id_of_thread(subject), change);
     return JVMTI_ERROR_NONE;
   });
+}
+
+bool can_have(const jvmtiCapabilities& can, jvmtiEvent event) {
+  switch (event) {
+    case JVMTI_EVENT_EXCEPTION:
+    case JVMTI_EVENT_EXCEPTION_CATCH: return can.can_generate_exception_events != 0;
+    case JVMTI_EVENT_SINGLE_STEP: return can.can_generate_single_step_events != 0;
+    case JVMTI_EVENT_FRAME_POP: return can.can_generate_frame_pop_events != 0;
+    case JVMTI_EVENT_BREAKPOINT: return can.can_generate_breakpoint_events != 0;
+    case JVMTI_EVENT_FIELD_ACCESS: return can.can_generate_field_access_events != 0;
+    case JVMTI_EVENT_FIELD_MODIFICATION: return can.can_generate_field_modification_events != 0;
+    case JVMTI_EVENT_METHOD_ENTRY: return can.can_generate_method_entry_events != 0;
+    case JVMTI_EVENT_METHOD_EXIT: return can.can_generate_method_exit_events != 0;
+    case JVMTI_EVENT_MONITOR_WAIT ... JVMTI_EVENT_MONITOR_CONTENDED_ENTERED: return can.can_generate_monitor_events != 0;
+    case JVMTI_EVENT_GARBAGE_COLLECTION_START:
+    case JVMTI_EVENT_GARBAGE_COLLECTION_FINISH: return can.can_generate_garbage_collection_events != 0;
+    case JVMTI_EVENT_OBJECT_FREE: return can.can_generate_object_free_events != 0;
+    case JVMTI_EVENT_VIRTUAL_THREAD_START:
+    case JVMTI_EVENT_VIRTUAL_THREAD_END: return can.can_support_virtual_threads != 0;
+    case JVMTI_EVENT_DYNAMIC_CODE_GENERATED:
+    case JVMTI_EVENT_DATA_DUMP_REQUEST:
+    case JVMTI_EVENT_RESOURCE_EXHAUSTED: return true;
+    default: return event <= JVMTI_EVENT_VM_START;
+  }
 }
 
 // NOLINTNEXTLINE(cert-dcl50-cpp): JVMTI declares it so.
 jvmtiError set_event_mode(jvmtiEnv* env, jvmtiEventMode mode, jvmtiEvent event, jthread thread, ...) {
   if (event < JVMTI_MIN_EVENT_TYPE_VAL || event > JVMTI_MAX_EVENT_TYPE_VAL) return JVMTI_ERROR_INVALID_EVENT_TYPE;
   if (mode != JVMTI_ENABLE && mode != JVMTI_DISABLE) return JVMTI_ERROR_ILLEGAL_ARGUMENT;
-  bool needs_no_capability = event <= JVMTI_EVENT_VM_START || event == JVMTI_EVENT_DYNAMIC_CODE_GENERATED ||
-                             event == JVMTI_EVENT_DATA_DUMP_REQUEST || event == JVMTI_EVENT_RESOURCE_EXHAUSTED;
-  if (mode == JVMTI_ENABLE && !needs_no_capability) return JVMTI_ERROR_MUST_POSSESS_CAPABILITY;
+  if (mode == JVMTI_ENABLE && !can_have(Environment::of(env).capabilities, event)) return JVMTI_ERROR_MUST_POSSESS_CAPABILITY;
   u64 bit = Environment::bit_of(event);
   auto apply = [&](auto& events) { mode == JVMTI_ENABLE ? events |= bit : events &= ~bit; };
-  if (thread == nullptr) {
-    apply(Environment::of(env).events);
-    return JVMTI_ERROR_NONE;
-  }
-  Environment::of(env).events_of_some_threads |= bit;
-  return for_thread(env, thread, [&](Environment::PerThread& own) { apply(own.events); });
+  if (thread == nullptr) apply(Environment::of(env).events);
+  jvmtiError error = thread == nullptr ? JVMTI_ERROR_NONE : for_thread(env, thread, [&](Environment::PerThread& own) { apply(own.events); });
+  update_tracing();
+  return error;
 }
 
 std::optional<std::string> property(Name name) {
   std::optional<std::string> value;
   if (name == "java.home") value = os::installation_folder();
   if (name == "java.vm.name") value = "Carafe 64-Bit Server VM";
+  if (name == "sun.boot.library.path") value = os::library_folder(os::installation_folder());
+  if (name == "java.library.path") value = os::library_search_path();
   if (name == "java.vm.vendor") value = "Carafe";
   for (const auto& [key, given] : *agent_hooks.properties) {
     if (key == name) value = given;
@@ -136,7 +165,9 @@ Name error_name(jvmtiError error) {
     X(UNSUPPORTED_REDEFINITION_CLASS_MODIFIERS_CHANGED) X(UNSUPPORTED_REDEFINITION_METHOD_MODIFIERS_CHANGED)
     X(UNSUPPORTED_REDEFINITION_CLASS_ATTRIBUTE_CHANGED) X(NOT_AVAILABLE) X(MUST_POSSESS_CAPABILITY) X(NULL_POINTER)
     X(ABSENT_INFORMATION) X(INVALID_EVENT_TYPE) X(ILLEGAL_ARGUMENT) X(NATIVE_METHOD) X(CLASS_LOADER_UNSUPPORTED)
-    X(OUT_OF_MEMORY) X(WRONG_PHASE) X(INTERNAL) X(UNATTACHED_THREAD)
+    X(OUT_OF_MEMORY) X(WRONG_PHASE) X(INTERNAL) X(UNATTACHED_THREAD) X(INVALID_THREAD_GROUP)
+    X(THREAD_SUSPENDED) X(THREAD_NOT_SUSPENDED) X(OPAQUE_FRAME) X(INVALID_SLOT) X(TYPE_MISMATCH) X(DUPLICATE) X(NOT_FOUND)
+    X(INVALID_LOCATION) X(UNSUPPORTED_OPERATION)
     // clang-format on
 #undef X
                                                     default : return {};
@@ -149,7 +180,10 @@ class RawMonitor {
   static RawMonitor& of(jrawMonitorID id) { return *reinterpret_cast<RawMonitor*>(id); }
 
   jvmtiError enter() {
-    if (!is_owned()) mutex_.lock();
+    if (!is_owned()) {
+      mutex_.lock();
+      give_way_if_suspended();
+    }
     owner_ = std::this_thread::get_id();
     depth_++;
     return JVMTI_ERROR_NONE;
@@ -168,6 +202,7 @@ class RawMonitor {
     int depth = std::exchange(depth_, 0);
     owner_ = std::thread::id();
     millis > 0 ? void(notified_.wait_for(mutex_, std::chrono::milliseconds(millis))) : notified_.wait(mutex_);
+    give_way_if_suspended();
     owner_ = std::this_thread::get_id();
     depth_ = depth;
     return JVMTI_ERROR_NONE;
@@ -180,6 +215,17 @@ class RawMonitor {
   }
 
  private:
+  /// A thread must not hold the monitor while it is suspended. During a collection the caller is Running.
+  void give_way_if_suspended() {
+    Thread* thread = Thread::current();
+    while (has_suspended_threads() && thread != nullptr && thread->state == ThreadState::Safe) {
+      if (RunningScope running(*thread); !is_suspended(*thread)) return;
+      mutex_.unlock();
+      (RunningScope(*thread), wait_while_suspended(*thread));
+      mutex_.lock();
+    }
+  }
+
   bool is_owned() const { return owner_ == std::this_thread::get_id(); }
 
   std::mutex mutex_;

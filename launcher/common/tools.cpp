@@ -67,7 +67,7 @@ void expand_class_paths(Words& arguments) {
   }
 }
 
-/// By default jshell runs snippets in a second VM, through the debugger's agent, which this VM cannot serve.
+/// By default jshell runs snippets in a second VM, through the debugger's agent, which would only interpret them.
 void run_snippets_locally(Words& arguments) {
   // jshell takes any unambiguous start of an option's name, after one hyphen or two.
   auto chooses = [](const std::string& word) { return word.starts_with("--exe") || word.starts_with("-exe"); };
