@@ -58,7 +58,8 @@ Address find_own_entry(Method& method) {
     if (method.name() == "setCurrentThread") return thread_field_setter(1, offsetof(Thread, current_thread));
     if (method.name() == "setScopedValueCache") return thread_field_setter(0, offsetof(Thread, scoped_value_cache));
   }
-  if (holder->name == "java/lang/VirtualThread" && method.name().starts_with("notifyJvmti") && !is_debugged) return empty_entry();
+  if (holder->name == "java/lang/VirtualThread" && method.name().starts_with("notifyJvmti") && !is_debugged)
+    return empty_entry();
   if (holder->name != "jdk/internal/vm/Continuation") return 0;
   if (method.name() == "enterSpecial") {
     // Threads may race to link it, and there must be one barrier.

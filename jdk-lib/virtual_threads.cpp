@@ -37,8 +37,12 @@ JVM_EXPORT jobject JVM_TakeVirtualThreadListToUnblock(JNIEnv* env, jclass /*hold
   return in_vm(env, take_threads_to_unblock);
 }
 
-JVM_EXPORT void JVM_VirtualThreadStart(JNIEnv* env) { in_vm(env, [](Thread& thread) { tools::announce_virtual_thread(thread, true); }); }
-JVM_EXPORT void JVM_VirtualThreadEnd(JNIEnv* env) { in_vm(env, [](Thread& thread) { tools::announce_virtual_thread(thread, false); }); }
+JVM_EXPORT void JVM_VirtualThreadStart(JNIEnv* env) {
+  in_vm(env, [](Thread& thread) { tools::announce_virtual_thread(thread, true); });
+}
+JVM_EXPORT void JVM_VirtualThreadEnd(JNIEnv* env) {
+  in_vm(env, [](Thread& thread) { tools::announce_virtual_thread(thread, false); });
+}
 
 // Agents are not told of these, and there is no flight recorder.
 JVM_EXPORT void JVM_VirtualThreadMount() {}

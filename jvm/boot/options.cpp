@@ -11,10 +11,10 @@
 #include "base/words.h"
 #include "boot/foreign_flags.h"
 #include "boot/log_settings.h"
+#include "classfile/frame_kinds.h"
 #include "os/memory.h"
 #include "os/platform.h"
 #include "runtime/observer.h"
-#include "classfile/frame_kinds.h"
 
 namespace carafe {
 namespace {

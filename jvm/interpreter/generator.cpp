@@ -3,10 +3,10 @@
 #include "cpu/x86_64/stubs.h"
 #include "interpreter/interpreter.h"
 #include "interpreter/support.h"
-#include "runtime/hooks.h"
-#include "runtime/slow_paths.h"
 #include "interpreter/tracing.h"
+#include "runtime/hooks.h"
 #include "runtime/observer.h"
+#include "runtime/slow_paths.h"
 
 namespace carafe::interpreter {
 
@@ -53,7 +53,8 @@ void Generator::trace_instruction() {
   Label traced = newLabel();
   mov(rax, address_of(&Tracer::wanted));
   mov(ecx, dword_ptr(rax));
-  and_(ecx, Tracer::kSteps | ((info_of(op_).flags & kReturns) != 0 ? Tracer::kCalls : 0) | (in_range(op_, Op::getstatic, Op::putfield) ? Tracer::kFields : 0));
+  and_(ecx, Tracer::kSteps | ((info_of(op_).flags & kReturns) != 0 ? Tracer::kCalls : 0) |
+                (in_range(op_, Op::getstatic, Op::putfield) ? Tracer::kFields : 0));
   load_method(rax);
   or_(ecx, FIELD(rax, Method, compiler_state));
   jnz(out_of_line([=, this] {

@@ -13,10 +13,10 @@
 #include "base/mutex.h"
 #include "classfile/bytecodes.h"
 #include "interpreter/interpreter.h"
-#include "runtime/exceptions.h"
-#include "runtime/unloading.h"
 #include "interpreter/tracing.h"
+#include "runtime/exceptions.h"
 #include "runtime/observer.h"
+#include "runtime/unloading.h"
 
 namespace carafe::interpreter {
 namespace {

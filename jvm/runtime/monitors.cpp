@@ -71,7 +71,8 @@ u32 next_hash(Thread& thread) {
 }
 
 void tell_debugger(Thread& thread, Observer::Wait stage, Handle<> object, i64 detail = 0) {
-  if (is_debugged && observer != nullptr && !thread.avoids_java) observer.load()->monitor_used(thread, stage, object, detail);
+  if (is_debugged && observer != nullptr && !thread.avoids_java)
+    observer.load()->monitor_used(thread, stage, object, detail);
 }
 
 }  // namespace

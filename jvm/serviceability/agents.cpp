@@ -63,10 +63,17 @@ class EventSender final : public Observer {
     using Callbacks = jvmtiEventCallbacks;
     if (phase != JVMTI_PHASE_LIVE || thread.platform_thread == nullptr) return;
     switch (stage) {
-      case Wait::Blocks: return post(thread, JVMTI_EVENT_MONITOR_CONTENDED_ENTER, &Callbacks::MonitorContendedEnter, self(thread), object);
-      case Wait::Entered: return post(thread, JVMTI_EVENT_MONITOR_CONTENDED_ENTERED, &Callbacks::MonitorContendedEntered, self(thread), object);
-      case Wait::Waits: return post(thread, JVMTI_EVENT_MONITOR_WAIT, &Callbacks::MonitorWait, self(thread), object, detail);
-      case Wait::Waited: return post(thread, JVMTI_EVENT_MONITOR_WAITED, &Callbacks::MonitorWaited, self(thread), object, static_cast<jboolean>(detail));
+      case Wait::Blocks:
+        return post(thread, JVMTI_EVENT_MONITOR_CONTENDED_ENTER, &Callbacks::MonitorContendedEnter, self(thread),
+                    object);
+      case Wait::Entered:
+        return post(thread, JVMTI_EVENT_MONITOR_CONTENDED_ENTERED, &Callbacks::MonitorContendedEntered, self(thread),
+                    object);
+      case Wait::Waits:
+        return post(thread, JVMTI_EVENT_MONITOR_WAIT, &Callbacks::MonitorWait, self(thread), object, detail);
+      case Wait::Waited:
+        return post(thread, JVMTI_EVENT_MONITOR_WAITED, &Callbacks::MonitorWaited, self(thread), object,
+                    static_cast<jboolean>(detail));
     }
   }
 
@@ -238,7 +245,8 @@ void announce_life(Thread& thread) {
 }
 
 void announce_virtual_thread(Thread& thread, bool starts) {
-  if (starts) return post(thread, JVMTI_EVENT_VIRTUAL_THREAD_START, &jvmtiEventCallbacks::VirtualThreadStart, self(thread));
+  if (starts)
+    return post(thread, JVMTI_EVENT_VIRTUAL_THREAD_START, &jvmtiEventCallbacks::VirtualThreadStart, self(thread));
   post(thread, JVMTI_EVENT_VIRTUAL_THREAD_END, &jvmtiEventCallbacks::VirtualThreadEnd, self(thread));
   forget_thread(id_of_thread(thread.current_thread));
 }

@@ -95,7 +95,8 @@ jint status_of(const Class& klass) {
 
 jvmtiError give_variables(const Method& method, const ClassFile& file, jint* count, jvmtiLocalVariableEntry** out) {
   constexpr size_t kEntrySize = 10;  // JVMS 4.7.13 and 4.7.14
-  if (method.is(kAbstract) || !file.attribute(file.code_attributes(*method.info), "LocalVariableTable")) return JVMTI_ERROR_ABSENT_INFORMATION;
+  if (method.is(kAbstract) || !file.attribute(file.code_attributes(*method.info), "LocalVariableTable"))
+    return JVMTI_ERROR_ABSENT_INFORMATION;
   auto entries_of = [&](Name attribute) {
     std::vector<const u8*> entries;
     file.for_each_attribute(file.code_attributes(*method.info), attribute, [&](Bytes table) {
@@ -105,10 +106,13 @@ jvmtiError give_variables(const Method& method, const ClassFile& file, jint* cou
   };
   std::vector<const u8*> generic = entries_of("LocalVariableTypeTable");
   return give_all(entries_of("LocalVariableTable"), count, out, [&](const u8* entry) {
-    jvmtiLocalVariableEntry variable = {read_u16(entry), read_u16(entry + 2), nullptr, nullptr, nullptr, read_u16(entry + 8)};
+    jvmtiLocalVariableEntry variable = {read_u16(entry), read_u16(entry + 2), nullptr, nullptr,
+                                        nullptr,         read_u16(entry + 8)};
     give_text(file.utf8(read_u16(entry + 4)), &variable.name);
     give_text(file.utf8(read_u16(entry + 6)), &variable.signature);
-    auto same = std::ranges::find_if(generic, [&](const u8* each) { return read_u32(each) == read_u32(entry) && read_u16(each + 8) == variable.slot; });
+    auto same = std::ranges::find_if(generic, [&](const u8* each) {
+      return read_u32(each) == read_u32(entry) && read_u16(each + 8) == variable.slot;
+    });
     if (same != generic.end()) give_text(file.utf8(read_u16(*same + 6)), &variable.generic_signature);
     return variable;
   });
@@ -155,14 +159,20 @@ void add_member_functions(jvmtiInterface_1_& table) {
     });
   };
   table.GetMethodLocation = [](jvmtiEnv*, jmethodID id, jlocation* start, jlocation* end) {
-    return about_code(id, [&](Method& method, auto&) { return std::max(give(method.is(kAbstract) ? -1 : 0, start), give(method.info->code_length - 1, end)); });
+    return about_code(id, [&](Method& method, auto&) {
+      return std::max(give(method.is(kAbstract) ? -1 : 0, start), give(method.info->code_length - 1, end));
+    });
   };
-  table.IsMethodObsolete = [](jvmtiEnv*, jmethodID id, jboolean* out) { return about(id, [&](Method&) { return give(JNI_FALSE, out); }); };
+  table.IsMethodObsolete = [](jvmtiEnv*, jmethodID id, jboolean* out) {
+    return about(id, [&](Method&) { return give(JNI_FALSE, out); });
+  };
   table.GetLocalVariableTable = [](jvmtiEnv*, jmethodID id, jint* count, jvmtiLocalVariableEntry** out) {
-    return about_code(id, [&](Method& method, const ClassFile& file) { return give_variables(method, file, count, out); });
+    return about_code(id,
+                      [&](Method& method, const ClassFile& file) { return give_variables(method, file, count, out); });
   };
   table.GetFieldDeclaringClass = [](jvmtiEnv*, jclass, jfieldID id, jclass* out) {
-    return served([&](Thread& thread) { return give(Local(thread, reinterpret_cast<Field*>(id)->holder->mirror()), out); });
+    return served(
+        [&](Thread& thread) { return give(Local(thread, reinterpret_cast<Field*>(id)->holder->mirror()), out); });
   };
   table.GetFieldName = [](jvmtiEnv*, jclass, jfieldID id, char** name, char** descriptor, char** signature) {
     return id != nullptr ? give_names(*reinterpret_cast<Field*>(id), name, descriptor, signature)
@@ -197,14 +207,17 @@ void add_questions(jvmtiInterface_1_& table) {
   };
   table.GetSourceDebugExtension = [](jvmtiEnv*, jclass mirror, char** out) {
     return about(mirror, [&](Thread&, Class& klass) {
-      std::optional<Bytes> text = klass.has_file() ? klass.current_edition()->file.attribute("SourceDebugExtension") : std::nullopt;
+      std::optional<Bytes> text =
+          klass.has_file() ? klass.current_edition()->file.attribute("SourceDebugExtension") : std::nullopt;
       if (text) give_text({reinterpret_cast<const char*>(text->data()), text->size()}, out);
       return text ? JVMTI_ERROR_NONE : JVMTI_ERROR_ABSENT_INFORMATION;
     });
   };
   table.GetClassVersionNumbers = [](jvmtiEnv*, jclass mirror, jint* minor, jint* major) {
     return about(mirror, [&](Thread&, Class& klass) {
-      return klass.has_file() ? std::max(give(klass.file.index().minor_version, minor), give(klass.file.index().major_version, major)) : JVMTI_ERROR_ABSENT_INFORMATION;
+      return klass.has_file() ? std::max(give(klass.file.index().minor_version, minor),
+                                         give(klass.file.index().major_version, major))
+                              : JVMTI_ERROR_ABSENT_INFORMATION;
     });
   };
   table.GetClassStatus = [](jvmtiEnv*, jclass mirror, jint* out) {

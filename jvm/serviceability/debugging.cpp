@@ -64,14 +64,18 @@ bool is_wanted(jvmtiEvent event, const Thread* thread = nullptr) {
 }
 
 /// The version that calls now run.
-Method& version_in_use(Method& method) { return method.is_replaced() ? method.holder->current_edition()->methods[method.slot()] : method; }
+Method& version_in_use(Method& method) {
+  return method.is_replaced() ? method.holder->current_edition()->methods[method.slot()] : method;
+}
 
 /// The frame that called the tracer.
 struct Top {
   explicit Top(Thread& running) : thread(running), frame(running.last_frame) { frame.code()->activations(frame, &at); }
   jmethodID id() const { return id_of(at.method); }
   jlocation location() const { return at.bci; }
-  u64 operand(int from_top) const { return frame.at<u64>(frame.at<i64>(interpreter::kStackTopOffset) + i64{8} * from_top); }
+  u64 operand(int from_top) const {
+    return frame.at<u64>(frame.at<i64>(interpreter::kStackTopOffset) + i64{8} * from_top);
+  }
   Handle<> object(int from_top) const { return thread.handle(pointer_at<Object>(operand(from_top))); }
 
   /// The top operand. A reference is a handle's slot, and so a local reference.
@@ -90,10 +94,13 @@ struct Top {
 void leave(const Top& top, bool is_by_exception) {
   Thread& thread = top.thread;
   if (is_wanted(JVMTI_EVENT_METHOD_EXIT, &thread)) {
-    post(thread, JVMTI_EVENT_METHOD_EXIT, &Callbacks::MethodExit, self(thread), top.id(), jboolean{is_by_exception}, top.value(is_by_exception ? Type::Void : top.at.method->result));
+    post(thread, JVMTI_EVENT_METHOD_EXIT, &Callbacks::MethodExit, self(thread), top.id(), jboolean{is_by_exception},
+         top.value(is_by_exception ? Type::Void : top.at.method->result));
   }
   i64 id = id_of_thread(subject_of(thread));
-  if (!watches.has_any(JVMTI_EVENT_FRAME_POP, id) || !watches.set(JVMTI_EVENT_FRAME_POP, id, std::ssize(own_frames(thread)), false)) return;
+  if (!watches.has_any(JVMTI_EVENT_FRAME_POP, id) ||
+      !watches.set(JVMTI_EVENT_FRAME_POP, id, std::ssize(own_frames(thread)), false))
+    return;
   post(thread, JVMTI_EVENT_FRAME_POP, &Callbacks::FramePop, self(thread), top.id(), jboolean{is_by_exception});
   update_tracing();
 }
@@ -102,16 +109,20 @@ void access_field(const Top& top, Op op) {
   Thread& thread = top.thread;
   bool writes = op == Op::putfield || op == Op::putstatic;
   jvmtiEvent event = writes ? JVMTI_EVENT_FIELD_MODIFICATION : JVMTI_EVENT_FIELD_ACCESS;
-  auto* resolved = top.at.method->holder->resolved_at<ResolvedField>(read_u16(top.at.method->bytecode + top.at.bci + 1));
+  auto* resolved =
+      top.at.method->holder->resolved_at<ResolvedField>(read_u16(top.at.method->bytecode + top.at.bci + 1));
   // If this fails, so will the instruction.
   if (resolved == nullptr) resolved = resolve_field_instruction(thread, top.at.method, top.at.bci).value_or(nullptr);
   thread.take_exception();
   if (resolved == nullptr || !watches.has(event, key_of(resolved->field))) return;
   Field* field = resolved->field;
-  Handle<> holder = Handle<>::at(field->holder->mirror_root), object = field->is(kStatic) ? Handle<>() : top.object(writes ? slots_of(field->type) : 0);
+  Handle<> holder = Handle<>::at(field->holder->mirror_root),
+           object = field->is(kStatic) ? Handle<>() : top.object(writes ? slots_of(field->type) : 0);
   auto* id = reinterpret_cast<jfieldID>(field);
-  if (!writes) return post(thread, event, &Callbacks::FieldAccess, self(thread), top.id(), top.location(), holder, object, id);
-  post(thread, event, &Callbacks::FieldModification, self(thread), top.id(), top.location(), holder, object, id, letter_of(field->type), top.value(field->type));
+  if (!writes)
+    return post(thread, event, &Callbacks::FieldAccess, self(thread), top.id(), top.location(), holder, object, id);
+  post(thread, event, &Callbacks::FieldModification, self(thread), top.id(), top.location(), holder, object, id,
+       letter_of(field->type), top.value(field->type));
 }
 
 /// By the names of classes, so that nothing is loaded.
@@ -121,8 +132,10 @@ std::pair<jmethodID, jlocation> find_catcher(const Thread& thread, const Class* 
     const ClassFile& file = method->holder->file;
     for (size_t i = 0; bci >= 0 && i < file.handler_count(*method->info); i++) {
       ExceptionHandler handler = file.handler(*method->info, i);
-      for (const Class* klass = thrown; klass != nullptr && bci >= handler.start && bci < handler.end; klass = klass->super) {
-        if (handler.catch_type == 0 || file.class_name(handler.catch_type) == klass->name) return {id_of(method), handler.target};
+      for (const Class* klass = thrown; klass != nullptr && bci >= handler.start && bci < handler.end;
+           klass = klass->super) {
+        if (handler.catch_type == 0 || file.class_name(handler.catch_type) == klass->name)
+          return {id_of(method), handler.target};
       }
     }
   }
@@ -137,7 +150,8 @@ class EventTracer final : public Tracer {
     HandleMark mark(thread);
     Top top(thread);
     Method& method = *top.at.method;
-    if (is_wanted(JVMTI_EVENT_SINGLE_STEP, &thread)) post(thread, JVMTI_EVENT_SINGLE_STEP, &Callbacks::SingleStep, self(thread), top.id(), top.location());
+    if (is_wanted(JVMTI_EVENT_SINGLE_STEP, &thread))
+      post(thread, JVMTI_EVENT_SINGLE_STEP, &Callbacks::SingleStep, self(thread), top.id(), top.location());
     if (method.compiler_state != 0 && watches.has(JVMTI_EVENT_BREAKPOINT, key_of(&method), top.at.bci))
       post(thread, JVMTI_EVENT_BREAKPOINT, &Callbacks::Breakpoint, self(thread), top.id(), top.location());
     auto op = static_cast<Op>(method.bytecode[top.at.bci]);
@@ -145,18 +159,22 @@ class EventTracer final : public Tracer {
     if ((wanted & kCalls) != 0 && in_range(op, Op::ireturn, Op::return_)) leave(top, false);
   }
 
-  void entered(Thread& thread) override { post(thread, JVMTI_EVENT_METHOD_ENTRY, &Callbacks::MethodEntry, self(thread), Top(thread).id()); }
+  void entered(Thread& thread) override {
+    post(thread, JVMTI_EVENT_METHOD_ENTRY, &Callbacks::MethodEntry, self(thread), Top(thread).id());
+  }
 
   void thrown(Thread& thread, Object* exception) override {
     if (std::exchange(is_unwinding_, false) || !is_wanted(JVMTI_EVENT_EXCEPTION, &thread)) return;
     Top top(thread);
     auto [catcher, handler] = find_catcher(thread, exception->klass());
-    post(thread, JVMTI_EVENT_EXCEPTION, &Callbacks::Exception, self(thread), top.id(), top.location(), thread.handle(exception), catcher, handler);
+    post(thread, JVMTI_EVENT_EXCEPTION, &Callbacks::Exception, self(thread), top.id(), top.location(),
+         thread.handle(exception), catcher, handler);
   }
 
   void caught(Thread& thread, Object* exception) override {
     Top top(thread);
-    post(thread, JVMTI_EVENT_EXCEPTION_CATCH, &Callbacks::ExceptionCatch, self(thread), top.id(), top.location(), thread.handle(exception));
+    post(thread, JVMTI_EVENT_EXCEPTION_CATCH, &Callbacks::ExceptionCatch, self(thread), top.id(), top.location(),
+         thread.handle(exception));
   }
 
   void unwinding(Thread& thread) override {
@@ -187,7 +205,8 @@ jvmtiError set_breakpoint(jvmtiEnv* env, jmethodID id, jlocation bci) {
 
 template <jvmtiEvent kEvent, bool kIsOn>
 jvmtiError watch_field(jvmtiEnv* env, jclass /*holder*/, jfieldID id) {
-  if (Environment::of(env).capabilities.can_generate_field_access_events == 0) return JVMTI_ERROR_MUST_POSSESS_CAPABILITY;
+  if (Environment::of(env).capabilities.can_generate_field_access_events == 0)
+    return JVMTI_ERROR_MUST_POSSESS_CAPABILITY;
   return changed(watches.set(kEvent, key_of(id), 0, kIsOn), kIsOn);
 }
 
@@ -201,9 +220,13 @@ jvmtiError with_local(jvmtiEnv* env, jthread reference, jint depth, jint local, 
     Method& method = *activation.method;
     if (frame.is_end() || method.is(kNative)) return JVMTI_ERROR_OPAQUE_FRAME;
     if (local < 0 || local + slots_of(type) > method.max_locals) return JVMTI_ERROR_INVALID_SLOT;
-    SlotKind kind = FrameKinds(method.holder->file, *method.info).at(activation.bci, &frame.at<u64>(interpreter::local_offset(0)), &frame.at<u64>(interpreter::operand_offset(method, 0)))[local];
-    constexpr Type kTypes[] = {Type::Void, Type::Int, Type::Float, Type::Long, Type::Double, Type::Reference, Type::Void};
-    if (kTypes[static_cast<size_t>(kind)] != type) return kind == SlotKind::Dead ? JVMTI_ERROR_INVALID_SLOT : JVMTI_ERROR_TYPE_MISMATCH;
+    SlotKind kind = FrameKinds(method.holder->file, *method.info)
+                        .at(activation.bci, &frame.at<u64>(interpreter::local_offset(0)),
+                            &frame.at<u64>(interpreter::operand_offset(method, 0)))[local];
+    constexpr Type kTypes[] = {Type::Void,   Type::Int,       Type::Float, Type::Long,
+                               Type::Double, Type::Reference, Type::Void};
+    if (kTypes[static_cast<size_t>(kind)] != type)
+      return kind == SlotKind::Dead ? JVMTI_ERROR_INVALID_SLOT : JVMTI_ERROR_TYPE_MISMATCH;
     use(thread, frame.at<u64>(interpreter::local_offset(local + slots_of(type) - 1)));
     return JVMTI_ERROR_NONE;
   });
@@ -251,7 +274,9 @@ jvmtiError use_tag(jvmtiEnv* env, jobject reference, jlong* value, bool sets) {
     i32 hash = identity_hash(thread, object);
     std::lock_guard lock(tags_mutex);
     auto [first, last] = tags.equal_range(hash);
-    auto found = std::find_if(first, last, [&](const auto& entry) { return entry.second.environment == env && *entry.second.object == object; });
+    auto found = std::find_if(first, last, [&](const auto& entry) {
+      return entry.second.environment == env && *entry.second.object == object;
+    });
     if (!sets) return give(found != last ? found->second.value : 0, value);
     if (found != last) weak_roots().remove(tags.extract(found).mapped().object);
     if (*value != 0) tags.emplace(hash, Tag{&Environment::of(env), weak_roots().add(object), *value});
@@ -264,13 +289,19 @@ jvmtiError use_tag(jvmtiEnv* env, jobject reference, jlong* value, bool sets) {
 void update_tracing() {
   static std::mutex mutex;
   std::lock_guard lock(mutex);
-  Tracer::wanted = (has_suspended_threads() || is_wanted(JVMTI_EVENT_SINGLE_STEP) ? Tracer::kSteps : 0) |
-                   (watches.has_any(JVMTI_EVENT_FRAME_POP) || is_wanted(JVMTI_EVENT_METHOD_ENTRY) || is_wanted(JVMTI_EVENT_METHOD_EXIT) ? Tracer::kCalls : 0) |
-                   (watches.has_any(JVMTI_EVENT_FIELD_ACCESS) || watches.has_any(JVMTI_EVENT_FIELD_MODIFICATION) ? Tracer::kFields : 0);
+  Tracer::wanted =
+      (has_suspended_threads() || is_wanted(JVMTI_EVENT_SINGLE_STEP) ? Tracer::kSteps : 0) |
+      (watches.has_any(JVMTI_EVENT_FRAME_POP) || is_wanted(JVMTI_EVENT_METHOD_ENTRY) ||
+               is_wanted(JVMTI_EVENT_METHOD_EXIT)
+           ? Tracer::kCalls
+           : 0) |
+      (watches.has_any(JVMTI_EVENT_FIELD_ACCESS) || watches.has_any(JVMTI_EVENT_FIELD_MODIFICATION) ? Tracer::kFields
+                                                                                                    : 0);
 }
 
 void forget_thread(i64 id) {
-  for (Environment* each = Environment::first; each != nullptr; each = each->next) each->change_thread(id, [](Environment::PerThread& own) { own = {}; });
+  for (Environment* each = Environment::first; each != nullptr; each = each->next)
+    each->change_thread(id, [](Environment::PerThread& own) { own = {}; });
   watches.remove_if([&](jvmtiEvent event, i64 subject) { return event == JVMTI_EVENT_FRAME_POP && subject == id; });
   update_tracing();
 }
@@ -281,7 +312,9 @@ void report_freed_objects(Thread& thread) {
   std::vector<Tag> freed;
   {
     std::lock_guard lock(tags_mutex);
-    std::erase_if(tags, [&](const auto& entry) { return *entry.second.object == nullptr && (freed.push_back(entry.second), true); });
+    std::erase_if(tags, [&](const auto& entry) {
+      return *entry.second.object == nullptr && (freed.push_back(entry.second), true);
+    });
   }
   for (auto [environment, root, value] : freed) {
     weak_roots().remove(root);
@@ -297,7 +330,9 @@ void add_debugging_functions(jvmtiInterface_1_& table) {
   when_unloading([] {
     watches.remove_if([](jvmtiEvent event, i64 subject) {
       if (event == JVMTI_EVENT_FRAME_POP) return false;
-      return (event == JVMTI_EVENT_BREAKPOINT ? pointer_at<Method>(subject)->holder : pointer_at<Field>(subject)->holder)->group->is_dying;
+      return (event == JVMTI_EVENT_BREAKPOINT ? pointer_at<Method>(subject)->holder
+                                              : pointer_at<Field>(subject)->holder)
+          ->group->is_dying;
     });
   });
   table.SetBreakpoint = set_breakpoint<true>;
@@ -319,7 +354,7 @@ void add_debugging_functions(jvmtiInterface_1_& table) {
       return changed(true, false);
     });
   };
-#define X(name, c_type, type)                    \
+#define X(name, c_type, type)                     \
   table.GetLocal##name = get_local<c_type, type>; \
   table.SetLocal##name = set_local<c_type, type>;
   X(Object, jobject, Type::Reference)

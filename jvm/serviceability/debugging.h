@@ -4,16 +4,20 @@
 #pragma once
 
 #include "runtime/frames.h"
+#include "runtime/java_threads.h"
 #include "runtime/safepoint.h"
 #include "serviceability/environment.h"
-#include "runtime/java_threads.h"
 
 namespace carafe::tools {
 
 /// The java.lang.Thread whose code the thread is running: a virtual thread's only once its frames are on the stack.
-inline Object* subject_of(const Thread& thread) { return thread.continuation != nullptr ? thread.current_thread : thread.platform_thread; }
+inline Object* subject_of(const Thread& thread) {
+  return thread.continuation != nullptr ? thread.current_thread : thread.platform_thread;
+}
 
-inline Handle<> self(Thread& thread) { return Handle<>::at(thread.continuation != nullptr ? &thread.current_thread : &thread.platform_thread); }
+inline Handle<> self(Thread& thread) {
+  return Handle<>::at(thread.continuation != nullptr ? &thread.current_thread : &thread.platform_thread);
+}
 
 /// A method's frame. That of a virtual thread off its carrier has no link.
 struct SeenFrame {
@@ -34,7 +38,8 @@ void wait_while_suspended(Thread& thread);
 void run_as_agent(Thread& thread);
 void forget_thread(i64 id);
 
-/// Calls `send(environment)` for each one that wants the event. The local references that it makes are freed afterwards.
+/// Calls `send(environment)` for each one that wants the event. The local references that it makes are freed
+/// afterwards.
 template <class Send>
 void for_listeners(Thread& thread, jvmtiEvent event, Send send) {
   for (Environment* each = Environment::first; each != nullptr && phase != JVMTI_PHASE_DEAD; each = each->next) {

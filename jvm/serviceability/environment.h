@@ -9,9 +9,9 @@
 #include <atomic>
 #include <cstdlib>
 #include <cstring>
+#include <functional>
 #include <mutex>
 #include <unordered_map>
-#include <functional>
 
 #include "native/jni_support.h"
 #include "runtime/observer.h"

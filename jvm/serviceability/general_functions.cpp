@@ -5,16 +5,16 @@
 
 #include "model/loader.h"
 #include "os/installation.h"
+#include "os/libraries.h"
 #include "os/system.h"
 #include "runtime/class_loading.h"
 #include "runtime/java_calls.h"
 #include "runtime/java_threads.h"
+#include "runtime/known.h"
 #include "runtime/members.h"
 #include "runtime/strings.h"
 #include "serviceability/agents.h"
-#include "runtime/known.h"
 #include "serviceability/debugging.h"
-#include "os/libraries.h"
 
 namespace carafe::tools {
 namespace {
@@ -27,9 +27,11 @@ jvmtiCapabilities potential_capabilities() {
   all.can_generate_all_class_hook_events = all.can_maintain_original_method_order = all.can_set_native_method_prefix =
       1;
   all.can_get_current_thread_cpu_time = all.can_get_thread_cpu_time = 1;
-  all.can_get_source_debug_extension = all.can_tag_objects = all.can_generate_object_free_events = all.can_generate_garbage_collection_events = 1;
+  all.can_get_source_debug_extension = all.can_tag_objects = all.can_generate_object_free_events =
+      all.can_generate_garbage_collection_events = 1;
   if (!is_debugged) return all;
-  all.can_suspend = all.can_access_local_variables = all.can_support_virtual_threads = all.can_generate_monitor_events = 1;
+  all.can_suspend = all.can_access_local_variables = all.can_support_virtual_threads = all.can_generate_monitor_events =
+      1;
   all.can_generate_breakpoint_events = all.can_generate_single_step_events = all.can_generate_exception_events = 1;
   all.can_generate_method_entry_events = all.can_generate_method_exit_events = all.can_generate_frame_pop_events = 1;
   all.can_generate_field_access_events = all.can_generate_field_modification_events = 1;
@@ -77,7 +79,8 @@ bool can_have(const jvmtiCapabilities& can, jvmtiEvent event) {
     case JVMTI_EVENT_FIELD_MODIFICATION: return can.can_generate_field_modification_events != 0;
     case JVMTI_EVENT_METHOD_ENTRY: return can.can_generate_method_entry_events != 0;
     case JVMTI_EVENT_METHOD_EXIT: return can.can_generate_method_exit_events != 0;
-    case JVMTI_EVENT_MONITOR_WAIT ... JVMTI_EVENT_MONITOR_CONTENDED_ENTERED: return can.can_generate_monitor_events != 0;
+    case JVMTI_EVENT_MONITOR_WAIT ... JVMTI_EVENT_MONITOR_CONTENDED_ENTERED:
+      return can.can_generate_monitor_events != 0;
     case JVMTI_EVENT_GARBAGE_COLLECTION_START:
     case JVMTI_EVENT_GARBAGE_COLLECTION_FINISH: return can.can_generate_garbage_collection_events != 0;
     case JVMTI_EVENT_OBJECT_FREE: return can.can_generate_object_free_events != 0;
@@ -94,11 +97,14 @@ bool can_have(const jvmtiCapabilities& can, jvmtiEvent event) {
 jvmtiError set_event_mode(jvmtiEnv* env, jvmtiEventMode mode, jvmtiEvent event, jthread thread, ...) {
   if (event < JVMTI_MIN_EVENT_TYPE_VAL || event > JVMTI_MAX_EVENT_TYPE_VAL) return JVMTI_ERROR_INVALID_EVENT_TYPE;
   if (mode != JVMTI_ENABLE && mode != JVMTI_DISABLE) return JVMTI_ERROR_ILLEGAL_ARGUMENT;
-  if (mode == JVMTI_ENABLE && !can_have(Environment::of(env).capabilities, event)) return JVMTI_ERROR_MUST_POSSESS_CAPABILITY;
+  if (mode == JVMTI_ENABLE && !can_have(Environment::of(env).capabilities, event))
+    return JVMTI_ERROR_MUST_POSSESS_CAPABILITY;
   u64 bit = Environment::bit_of(event);
   auto apply = [&](auto& events) { mode == JVMTI_ENABLE ? events |= bit : events &= ~bit; };
   if (thread == nullptr) apply(Environment::of(env).events);
-  jvmtiError error = thread == nullptr ? JVMTI_ERROR_NONE : for_thread(env, thread, [&](Environment::PerThread& own) { apply(own.events); });
+  jvmtiError error = thread == nullptr
+                         ? JVMTI_ERROR_NONE
+                         : for_thread(env, thread, [&](Environment::PerThread& own) { apply(own.events); });
   update_tracing();
   return error;
 }
@@ -170,7 +176,7 @@ Name error_name(jvmtiError error) {
     X(INVALID_LOCATION) X(UNSUPPORTED_OPERATION)
     // clang-format on
 #undef X
-                                                    default : return {};
+                                                                default : return {};
   }
 }
 

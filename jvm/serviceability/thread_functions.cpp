@@ -3,10 +3,10 @@
 #include <condition_variable>
 #include <unordered_set>
 
+#include "model/loader.h"
 #include "runtime/allocation.h"
 #include "runtime/continuations.h"
 #include "runtime/initialization.h"
-#include "model/loader.h"
 #include "runtime/java_calls.h"
 #include "runtime/java_threads.h"
 #include "runtime/known.h"
@@ -25,7 +25,8 @@ T field_of(Object* object, Name name, Class* holder = nullptr) {
 }
 
 ThreadStatus status_of(Object* java_thread) {
-  if (!is_virtual(java_thread)) return static_cast<ThreadStatus>(known::thread_holder_status.get(known::thread_holder.get(java_thread)));
+  if (!is_virtual(java_thread))
+    return static_cast<ThreadStatus>(known::thread_holder_status.get(known::thread_holder.get(java_thread)));
   // The states of java.lang.VirtualThread.
   switch (field_of<i32>(java_thread, "state") & 0xFF) {
     case 0: return ThreadStatus::New;
@@ -41,7 +42,9 @@ ThreadStatus status_of(Object* java_thread) {
   }
 }
 
-bool is_alive(Object* java_thread) { return (static_cast<i32>(status_of(java_thread)) & JVMTI_THREAD_STATE_ALIVE) != 0; }
+bool is_alive(Object* java_thread) {
+  return (static_cast<i32>(status_of(java_thread)) & JVMTI_THREAD_STATE_ALIVE) != 0;
+}
 
 /// A thread stops before its next instruction, and on its way out of a wait, an event or a raw monitor.
 class Suspensions {
@@ -87,7 +90,9 @@ class Suspensions {
   std::atomic<bool> any = false;
 
  private:
-  bool has(i64 id, bool of_virtual) const { return of_virtual ? unlike_the_rest_.contains(id) != all_virtual_ : platform_.contains(id); }
+  bool has(i64 id, bool of_virtual) const {
+    return of_virtual ? unlike_the_rest_.contains(id) != all_virtual_ : platform_.contains(id);
+  }
 
   void changed() {
     any = all_virtual_ || !platform_.empty() || !unlike_the_rest_.empty();
@@ -108,7 +113,9 @@ void settle(Thread& thread) {
   for (bool is_settled = false; !is_settled;) {
     {
       ThreadList list(thread);
-      is_settled = std::ranges::none_of(list.threads(), [&](Thread* each) { return each != &thread && each->state == ThreadState::Running && is_suspended(*each); });
+      is_settled = std::ranges::none_of(list.threads(), [&](Thread* each) {
+        return each != &thread && each->state == ThreadState::Running && is_suspended(*each);
+      });
     }
     SafeScope safe(thread);
     if (!is_settled) os::yield();
@@ -121,10 +128,11 @@ jvmtiError change_suspensions(jvmtiEnv* env, bool suspends, std::span<const jthr
   return served([&](Thread& thread) {
     for (jthread each : threads) {
       Object* subject = each != nullptr ? object_of(each) : subject_of(thread);
-      *results++ = !is_instance(subject, known::thread_class) ? JVMTI_ERROR_INVALID_THREAD
+      *results++ = !is_instance(subject, known::thread_class)                      ? JVMTI_ERROR_INVALID_THREAD
                    : !is_alive(subject) && (suspends || !suspensions.has(subject)) ? JVMTI_ERROR_THREAD_NOT_ALIVE
-                   : suspensions.set(subject, suspends) ? JVMTI_ERROR_NONE
-                   : suspends ? JVMTI_ERROR_THREAD_SUSPENDED : JVMTI_ERROR_THREAD_NOT_SUSPENDED;
+                   : suspensions.set(subject, suspends)                            ? JVMTI_ERROR_NONE
+                   : suspends                                                      ? JVMTI_ERROR_THREAD_SUSPENDED
+                                                                                   : JVMTI_ERROR_THREAD_NOT_SUSPENDED;
     }
     suspends ? settle(thread) : update_tracing();
     return JVMTI_ERROR_NONE;
@@ -132,7 +140,8 @@ jvmtiError change_suspensions(jvmtiEnv* env, bool suspends, std::span<const jthr
 }
 
 template <bool kSuspends>
-void add_suspending(decltype(jvmtiInterface_1_::SuspendThread)& one, decltype(jvmtiInterface_1_::SuspendThreadList)& list,
+void add_suspending(decltype(jvmtiInterface_1_::SuspendThread)& one,
+                    decltype(jvmtiInterface_1_::SuspendThreadList)& list,
                     decltype(jvmtiInterface_1_::SuspendAllVirtualThreads)& all_virtual) {
   one = [](jvmtiEnv* env, jthread thread) {
     jvmtiError result = JVMTI_ERROR_NONE, error = change_suspensions(env, kSuspends, {&thread, 1}, &result);
@@ -164,7 +173,8 @@ std::vector<SeenFrame> frames_between(Frame frame, Address end_fp) {
   std::vector<SeenFrame> frames;
   for (; !frame.is_end() && frame.fp() != end_fp; frame = frame.caller()) {
     Activation activations[Activation::kMostPerFrame];
-    for (const Activation& each : std::span(activations, frame.code()->activations(frame, activations))) frames.push_back({each, frame});
+    for (const Activation& each : std::span(activations, frame.code()->activations(frame, activations)))
+      frames.push_back({each, frame});
   }
   return frames;
 }
@@ -172,10 +182,13 @@ std::vector<SeenFrame> frames_between(Frame frame, Address end_fp) {
 std::vector<SeenFrame> frames_of(Object* java_thread, std::span<Thread* const> threads) {
   for (Thread* each : threads) {
     if (subject_of(*each) == java_thread) return own_frames(*each);
-    if (each->platform_thread == java_thread) return frames_between(Frame(pointer_at<Address>(end_of_own_frames(*each))), 0);
+    if (each->platform_thread == java_thread)
+      return frames_between(Frame(pointer_at<Address>(end_of_own_frames(*each))), 0);
   }
   std::vector<SeenFrame> frames;
-  for (const Activation& each : is_virtual(java_thread) ? frozen_activations(field_of(java_thread, "cont")) : std::vector<Activation>()) frames.push_back({each, Frame(nullptr)});
+  for (const Activation& each :
+       is_virtual(java_thread) ? frozen_activations(field_of(java_thread, "cont")) : std::vector<Activation>())
+    frames.push_back({each, Frame(nullptr)});
   return frames;
 }
 
@@ -205,7 +218,8 @@ jvmtiError give_threads(Thread& thread, jthreadGroup group, jint* count, jthread
   ThreadList list(thread);
   std::vector<Object*> listed;
   for (Thread* each : list.threads()) {
-    if (is_listed(each->platform_thread) && (group == nullptr || group_of(each->platform_thread) == object_of(group))) listed.push_back(each->platform_thread);
+    if (is_listed(each->platform_thread) && (group == nullptr || group_of(each->platform_thread) == object_of(group)))
+      listed.push_back(each->platform_thread);
   }
   return give_all(listed, count, out, [&](Object* each) -> jthread { return Local(thread, each); });
 }
@@ -223,12 +237,14 @@ void add_group_functions(jvmtiInterface_1_& table) {
       Object* group = object_of(reference);
       if (!is_instance(group, group_class())) return JVMTI_ERROR_INVALID_THREAD_GROUP;
       Object* name = field_of(group, "name", group_class());
-      *out = {Local(thread, field_of(group, "parent", group_class())), nullptr, field_of<i32>(group, "maxPriority", group_class()), field_of<jboolean>(group, "daemon", group_class())};
+      *out = {Local(thread, field_of(group, "parent", group_class())), nullptr,
+              field_of<i32>(group, "maxPriority", group_class()), field_of<jboolean>(group, "daemon", group_class())};
       give_text(name != nullptr ? string_to_utf8(name) : "", &out->name);
       return JVMTI_ERROR_NONE;
     });
   };
-  table.GetThreadGroupChildren = [](jvmtiEnv*, jthreadGroup group, jint* thread_count, jthread** threads, jint* count, jthreadGroup** out) {
+  table.GetThreadGroupChildren = [](jvmtiEnv*, jthreadGroup group, jint* thread_count, jthread** threads, jint* count,
+                                    jthreadGroup** out) {
     return served([&](Thread& thread) {
       if (!is_instance(object_of(group), group_class())) return JVMTI_ERROR_INVALID_THREAD_GROUP;
       give_threads(thread, group, thread_count, threads);
@@ -237,7 +253,8 @@ void add_group_functions(jvmtiInterface_1_& table) {
       auto* strong = field_of<ObjectArray*>(object_of(group), "groups", group_class());
       auto* weak = field_of<ObjectArray*>(object_of(group), "weaks", group_class());
       for (HeapRef each : strong != nullptr ? strong->elements() : std::span<HeapRef>()) children.push_back(each.get());
-      for (HeapRef each : weak != nullptr ? weak->elements() : std::span<HeapRef>()) children.push_back(each.get() != nullptr ? known::reference_referent.get(each.get()) : nullptr);
+      for (HeapRef each : weak != nullptr ? weak->elements() : std::span<HeapRef>())
+        children.push_back(each.get() != nullptr ? known::reference_referent.get(each.get()) : nullptr);
       std::erase(children, nullptr);
       return give_all(children, count, out, [&](Object* each) -> jthreadGroup { return Local(thread, each); });
     });
@@ -253,7 +270,8 @@ struct AgentWork {
 std::mutex work_mutex;
 auto& agent_work = *new std::unordered_map<i64, AgentWork>;
 
-jvmtiError start_agent_thread(jvmtiEnv* env, jthread reference, jvmtiStartFunction function, const void* argument, jint priority) {
+jvmtiError start_agent_thread(jvmtiEnv* env, jthread reference, jvmtiStartFunction function, const void* argument,
+                              jint priority) {
   return about(reference, [&](Thread& thread, Object* subject) {
     if (is_virtual(subject)) return JVMTI_ERROR_UNSUPPORTED_OPERATION;
     known::thread_holder_is_daemon.set(known::thread_holder.get(subject), true);
@@ -278,17 +296,21 @@ jvmtiFrameInfo info_of(const SeenFrame& seen) { return {id_of(seen.activation.me
 
 void add_stack_functions(jvmtiInterface_1_& table) {
   table.GetFrameCount = [](jvmtiEnv*, jthread reference, jint* out) {
-    return with_frames(reference, [&](Thread&, i64, std::span<SeenFrame> frames) { return give(static_cast<jint>(frames.size()), out); });
+    return with_frames(reference, [&](Thread&, i64, std::span<SeenFrame> frames) {
+      return give(static_cast<jint>(frames.size()), out);
+    });
   };
   table.GetFrameLocation = [](jvmtiEnv*, jthread reference, jint depth, jmethodID* method, jlocation* location) {
     return with_frames(reference, [&](Thread&, i64, std::span<SeenFrame> frames) {
-      if (depth < 0 || depth >= std::ssize(frames)) return depth < 0 ? JVMTI_ERROR_ILLEGAL_ARGUMENT : JVMTI_ERROR_NO_MORE_FRAMES;
+      if (depth < 0 || depth >= std::ssize(frames))
+        return depth < 0 ? JVMTI_ERROR_ILLEGAL_ARGUMENT : JVMTI_ERROR_NO_MORE_FRAMES;
       return std::max(give(info_of(frames[depth]).method, method), give(info_of(frames[depth]).location, location));
     });
   };
   table.GetStackTrace = [](jvmtiEnv*, jthread reference, jint start, jint most, jvmtiFrameInfo* out, jint* count) {
     return with_frames(reference, [&](Thread&, i64, std::span<SeenFrame> frames) {
-      if (most < 0 || (start > 0 && start >= std::ssize(frames)) || start < -std::ssize(frames)) return JVMTI_ERROR_ILLEGAL_ARGUMENT;
+      if (most < 0 || (start > 0 && start >= std::ssize(frames)) || start < -std::ssize(frames))
+        return JVMTI_ERROR_ILLEGAL_ARGUMENT;
       frames = start >= 0 ? frames.subspan(start) : frames.last(-start);
       frames = frames.first(std::min<size_t>(frames.size(), most));
       std::ranges::transform(frames, out, info_of);
@@ -318,7 +340,9 @@ jvmtiError with_frames(jthread reference, const std::function<jvmtiError(Thread&
 }
 
 bool has_suspended_threads() { return suspensions.any; }
-bool is_suspended(const Thread& thread) { return suspensions.any && subject_of(thread) != nullptr && suspensions.has(subject_of(thread)); }
+bool is_suspended(const Thread& thread) {
+  return suspensions.any && subject_of(thread) != nullptr && suspensions.has(subject_of(thread));
+}
 void wait_while_suspended(Thread& thread) {
   if (is_suspended(thread)) suspensions.wait(thread);
 }
@@ -341,7 +365,9 @@ void add_thread_functions(jvmtiInterface_1_& table) {
   table.GetThreadInfo = get_info;
   table.GetThreadCpuTime = get_cpu_time;
   table.GetCurrentThreadCpuTime = [](jvmtiEnv* env, jlong* out) { return get_cpu_time(env, nullptr, out); };
-  table.GetCurrentThread = [](jvmtiEnv*, jthread* out) { return served([&](Thread& thread) { return give(Local(thread, subject_of(thread)), out); }); };
+  table.GetCurrentThread = [](jvmtiEnv*, jthread* out) {
+    return served([&](Thread& thread) { return give(Local(thread, subject_of(thread)), out); });
+  };
   table.GetThreadState = [](jvmtiEnv*, jthread reference, jint* out) {
     return about(reference, [&](Thread&, Object* subject) {
       jint interrupted = known::thread_interrupted.get(subject) ? JVMTI_THREAD_STATE_INTERRUPTED : 0;
@@ -352,10 +378,13 @@ void add_thread_functions(jvmtiInterface_1_& table) {
   table.InterruptThread = [](jvmtiEnv*, jthread reference) {
     return about(reference, [&](Thread& thread, Object* subject) {
       if (!is_alive(subject)) return JVMTI_ERROR_THREAD_NOT_ALIVE;
-      return call_virtual(thread, "interrupt", "()V", {thread.handle(subject)}).ok() ? JVMTI_ERROR_NONE : JVMTI_ERROR_INTERNAL;
+      return call_virtual(thread, "interrupt", "()V", {thread.handle(subject)}).ok() ? JVMTI_ERROR_NONE
+                                                                                     : JVMTI_ERROR_INTERNAL;
     });
   };
-  table.GetAllThreads = [](jvmtiEnv*, jint* count, jthread** out) { return served([&](Thread& thread) { return give_threads(thread, nullptr, count, out); }); };
+  table.GetAllThreads = [](jvmtiEnv*, jint* count, jthread** out) {
+    return served([&](Thread& thread) { return give_threads(thread, nullptr, count, out); });
+  };
   table.ForceGarbageCollection = [](jvmtiEnv*) {
     return served([](Thread& thread) {
       collect_garbage(thread, heap::Collection::Full);
