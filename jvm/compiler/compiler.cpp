@@ -111,8 +111,12 @@ class Policy final : public Compiler {
     bool is_profiling = code->level == Level::Profiling;
     if (!charges_budget(code->level) || !promotes() || (is_profiling && !Profile::of(method).is_mature())) return;
     if (take_stored(thread, {&method, {}, Level::Full}).outcome == Outcome::Installed) return;
-    if (is_profiling || Queue::of(Level::Full).urgent_count() < kLongQueue)
-      request(thread, {&method, {}, is_profiling ? Level::Full : Level::Profiling});
+    Profile* earlier = is_profiling ? nullptr : Profile::find(method);
+    if (is_profiling || (earlier != nullptr && earlier->header.stored_heat >= flags.full_threshold / 3 && earlier->is_mature())) {
+      request(thread, {&method, {}, Level::Full});
+    } else if (Queue::of(Level::Full).urgent_count() < kLongQueue) {
+      request(thread, {&method, {}, Level::Profiling});
+    }
   }
 
   static CodeStore::Attempt take_best_stored(Thread& thread, Method& method, std::optional<LoopEntry> loop) {

@@ -70,7 +70,8 @@ u32 Profile::heat() {
   return header.entries + most / Compiler::kCallCost;
 }
 
-bool Profile::is_mature() { return heat() >= header.heat_at_start + flags.full_threshold; }
+// A method that is profiled again, in this run or another, has shown that it is worth compiling.
+bool Profile::is_mature() { return heat() >= header.heat_at_start + flags.full_threshold / (header.stored_heat != 0 ? 3 : 1); }
 
 void Profile::add_trap(u32 bci) {
   if (has_trapped(bci)) return;

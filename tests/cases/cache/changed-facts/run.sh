@@ -1,7 +1,7 @@
 # Each kind of fact that compiled code rests on changes between two runs, while the class that holds the code does not.
 # Modes: default
 . "$CASES/cache/support.sh"
-"$JDK/bin/javac" -d main ./*.java before/Library.java && "$JDK/bin/javac" -Xlint:-removal -d changed after/Library.java || exit 1 
+"$JDK/bin/javac" -d main ./*.java before/*.java && "$JDK/bin/javac" -Xlint:-removal -d changed after/*.java || exit 1
 rm changed/Gone.class
 run() { java -cp "$1" -Dsecond="$2" Main; }
 again() { run "$@" | diff "$1-$2" -; }
@@ -24,3 +24,15 @@ run changed:main false | tee changed:main-false | diff main-false - | grep '^>'
 check "the changes were seen" counted "because a class"
 again changed:main false
 again main false
+
+echo "== other instructions"
+java -XX:UseAVX=0 -cp main -Dsecond=false Main | diff main-false -
+grep -qw avx2 /proc/cpuinfo && check "the change was seen" counted "or the processor" | grep -v '^ok'
+
+echo "== other receivers than the profile has"
+receivers() { java -cp "$1" "${@:3}" Receivers "$2"; }
+has_no_full_compilation() { receivers main 0 -XX:+PrintCompilation >compiled && ! grep 'Receivers::apply.*full' compiled; }
+receivers main 0
+check "full code is stored" has_no_full_compilation
+for kind in 1 2 0; do receivers main "$kind"; done
+receivers changed:main 0
