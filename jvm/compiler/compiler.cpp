@@ -112,7 +112,8 @@ class Policy final : public Compiler {
     if (!charges_budget(code->level) || !promotes() || (is_profiling && !Profile::of(method).is_mature())) return;
     if (take_stored(thread, {&method, {}, Level::Full}).outcome == Outcome::Installed) return;
     Profile* earlier = is_profiling ? nullptr : Profile::find(method);
-    if (is_profiling || (earlier != nullptr && earlier->header.stored_heat >= flags.full_threshold / 3 && earlier->is_mature())) {
+    if (is_profiling ||
+        (earlier != nullptr && earlier->header.stored_heat >= flags.full_threshold / 3 && earlier->is_mature())) {
       request(thread, {&method, {}, Level::Full});
     } else if (Queue::of(Level::Full).urgent_count() < kLongQueue) {
       request(thread, {&method, {}, Level::Profiling});

@@ -71,7 +71,9 @@ u32 Profile::heat() {
 }
 
 // A method that is profiled again, in this run or another, has shown that it is worth compiling.
-bool Profile::is_mature() { return heat() >= header.heat_at_start + flags.full_threshold / (header.stored_heat != 0 ? 3 : 1); }
+bool Profile::is_mature() {
+  return heat() >= header.heat_at_start + flags.full_threshold / (header.stored_heat != 0 ? 3 : 1);
+}
 
 void Profile::add_trap(u32 bci) {
   if (has_trapped(bci)) return;
