@@ -8,6 +8,7 @@
 #include "os/memory.h"
 #include "os/system.h"
 #include "runtime/java_threads.h"
+#include "runtime/observer.h"
 #include "runtime/unloading.h"
 
 namespace carafe::jdk {
@@ -29,7 +30,8 @@ enum class Quantity : u16 {
   ThreadsPeak,
   Daemons,
   StartTime,
-  CollectionTime = 9,
+  CompilationTime,
+  CollectionTime,
   Collections,
   Uptime,
   FlagCount = 104,
@@ -142,6 +144,7 @@ jlong get_quantity(JNIEnv* env, jobject /*bean*/, jint which) {
       case Quantity::ThreadsPeak: return thread_counts.peak.load();
       case Quantity::Daemons: return thread_counts.daemons.load();
       case Quantity::StartTime: return start_on_wall / kNanosPerMilli;
+      case Quantity::CompilationTime: return compilation_nanos / kNanosPerMilli;
       case Quantity::CollectionTime: return heap::statistics().collection_nanos / kNanosPerMilli;
       case Quantity::Collections: return heap::collection_count();
       case Quantity::Uptime: return uptime_millis();
@@ -175,6 +178,7 @@ jint get_version(JNIEnv* /*env*/) { return kVersion; }
 
 jint get_support(JNIEnv* /*env*/, u32* features) {
   enum Feature : u32 {
+    kCompilationTime = 1 << 1,
     kOwnCpuTime = 1 << 3,
     kOthersCpuTime = 1 << 4,
     kMonitors = 1 << 5,
@@ -182,7 +186,7 @@ jint get_support(JNIEnv* /*env*/, u32* features) {
     kAllocation = 1 << 7,
     kCommands = 1 << 8
   };
-  *features = kOwnCpuTime | kOthersCpuTime | kMonitors | kSynchronizers | kAllocation | kCommands;
+  *features = kCompilationTime | kOwnCpuTime | kOthersCpuTime | kMonitors | kSynchronizers | kAllocation | kCommands;
   return 0;
 }
 

@@ -1,4 +1,5 @@
-// Memory pools and their managers. The heap is one pool, with the one collector; no pool has thresholds.
+// Memory pools and their managers. The heap is one pool, with the one collector; only it has thresholds, which are
+// tested after collections.
 #include <algorithm>
 #include <array>
 
@@ -41,10 +42,11 @@ Result<void> make_beans(Thread& thread, Pool& pool) {
   constexpr Name kFactory = "sun/management/ManagementFactoryHelper";
   constexpr Name kCollectorFactory = "com/sun/management/internal/GarbageCollectorExtImpl";
   bool is_heap = &pool == &heap_pool;
+  i64 threshold = is_heap ? 0 : kUndefined;
   Handle<> name = thread.handle(TRY(make_string(thread, pool.name)));
   Handle<> bean = thread.handle(TRY(call_static(thread, kFactory, "createMemoryPool",
                                                 "(Ljava/lang/String;ZJJ)Ljava/lang/management/MemoryPoolMXBean;",
-                                                {name, is_heap, kUndefined, kUndefined}))
+                                                {name, is_heap, threshold, threshold}))
                                     .object());
   name = thread.handle(TRY(make_string(thread, pool.manager_name)));
   // The module jdk.management, with the richer bean, may be left out.
@@ -131,6 +133,7 @@ jobject get_usage(JNIEnv* env, jboolean of_heap) {
 struct Collected {
   i64 number = 0, start = 0, end = 0;
   bool is_full = false;
+  bool has_traced_all = false;  // so the old garbage is gone too
   Usage usage[2][std::size(pools)] = {};
 };
 
@@ -145,7 +148,9 @@ void note_collection(bool has_ended, bool is_full) {
   (has_ended ? latest.end : latest.start) = uptime_millis();
   if (!has_ended) return;
   latest.number = static_cast<i64>(heap::collection_count());
+  static u32 markings = 0;
   latest.is_full = is_full;
+  latest.has_traced_all = std::exchange(markings, heap::markings_ended()) != heap::markings_ended() || is_full;
   collections_seen++;
   os::wake_one(collections_seen);
 }
@@ -216,9 +221,40 @@ Result<void> notify(Thread& thread, Collected collected) {
   return {};
 }
 
-void set_notifying(JNIEnv* /*env*/, jobject /*collector*/, jboolean is_on) {
+/// A sun.management.Sensor of the heap: one for its usage, and one for what is left when all has been traced.
+struct Sensor {
+  std::atomic<Root> object;
+  std::atomic<i64> threshold;
+  bool is_on;
+};
+Sensor sensors[2];
+
+/// libmanagement numbers the high and the low threshold of each in turn. The library keeps those two equal.
+Sensor& sensor_of(jint kind) {
+  constexpr jint kFirstKind = 901;
+  return sensors[(kind - kFirstKind) / 2];
+}
+
+Result<void> test_sensor(Thread& thread, Sensor& sensor, Usage usage, bool repeats) {
+  HandleMark mark(thread);
+  bool is_over = sensor.threshold > 0 && static_cast<i64>(usage.used) >= sensor.threshold;
+  bool was_on = std::exchange(sensor.is_on, is_over);
+  if (was_on && !is_over) TRY(call_virtual(thread, "clear", "()V", {Handle<>::at(sensor.object)}));
+  if (!is_over || (was_on && !repeats)) return {};
+  Handle<> described = TRY(make_usage(thread, usage));
+  TRY(call_virtual(thread, "trigger", "(ILjava/lang/management/MemoryUsage;)V",
+                   {Handle<>::at(sensor.object), 1, described}));
+  return {};
+}
+
+Result<void> tell_listeners(Thread& thread, Collected collected) {
+  if (notifies) TRY(notify(thread, collected));
+  TRY(test_sensor(thread, sensors[0], collected.usage[1][0], false));
+  return collected.has_traced_all ? test_sensor(thread, sensors[1], collected.usage[1][0], true) : Result<void>();
+}
+
+void start_notification_thread() {
   static std::atomic<bool> has_thread = false;
-  notifies = is_on != 0;
   if (has_thread.exchange(true)) return;
   start_system_thread("Notification Thread", [told = collections_seen.load()](Thread& thread) mutable {
     for (;; told++) {
@@ -227,8 +263,8 @@ void set_notifying(JNIEnv* /*env*/, jobject /*collector*/, jboolean is_on) {
         os::wait_on(collections_seen, told);
       }
       // Listeners that are slow miss some.
-      if (notifies && collections_seen - told < collections.size())
-        notify(thread, collections[told % collections.size()]).leave_pending();
+      if (collections_seen - told < collections.size())
+        tell_listeners(thread, collections[told % collections.size()]).leave_pending();
       thread.take_exception();
     }
   });
@@ -248,7 +284,16 @@ void add_memory_functions(ManagementTable& table) {
   table.GetPoolCollectionUsage.set(get_collection_usage);
   table.GetMemoryUsage.set(get_usage);
   table.GetLastGCStat.set(get_last_collection);
-  table.SetGCNotificationEnabled.set(set_notifying);
+  table.SetGCNotificationEnabled.set(+[](JNIEnv*, jobject, jboolean is_on) {
+    notifies = is_on != 0;
+    start_notification_thread();
+  });
+  table.SetPoolSensor.set(+[](JNIEnv* env, jobject, jint kind, jobject sensor) {
+    in_vm(env, [&](Thread&) { sensor_of(kind).object = strong_roots().add(object_of(sensor)); });
+    start_notification_thread();
+  });
+  table.SetPoolThreshold.set(
+      +[](JNIEnv*, jobject, jint kind, jlong bytes) -> jlong { return sensor_of(kind).threshold.exchange(bytes); });
   table.GetGCExtAttributeInfo.set(+[](JNIEnv*, jobject, AttributeRecord* records, jint room) -> jint {
     if (room > 0) *records = {};
     return 1;

@@ -1,4 +1,4 @@
-// What the runtime tells agents. Until one is loaded there is no observer, and each event costs one test.
+// What the runtime tells agents and monitors. Until an agent is loaded there is no observer, and an event costs a test.
 #pragma once
 
 #include <atomic>
@@ -52,6 +52,9 @@ inline std::atomic<Observer*> observer;
 
 /// Called with the world stopped, before each collection and after it.
 inline std::atomic<void (*)(bool has_ended, bool is_full)> on_collection;
+
+/// For the management beans.
+inline std::atomic<i64> compilation_nanos;
 
 /// The options name the debugger's agent. See interpreter/tracing.h.
 inline bool is_debugged;

@@ -57,7 +57,7 @@ Request request_for(const Task& task) {
 /// Returns why there can be no such code, or null.
 const char* compile_and_publish(Thread& thread, const Task& task) {
   Method& method = *task.method;
-  i64 started = flags.print_compilation ? os::monotonic_time() : 0;
+  i64 started = os::monotonic_time();
   Request request = request_for(task);
   if (request.prints_graph) std::printf("== %s\n", describe(task).c_str());
   VmOracle oracle(thread, method);
@@ -80,6 +80,7 @@ const char* compile_and_publish(Thread& thread, const Task& task) {
 
   if (installed != nullptr && flags.perf_map) add_to_perf_map(task, *installed);
   if (installed != nullptr && is_chosen(task, flags.print_code)) print_code(task, *installed);
+  compilation_nanos += os::monotonic_time() - started;
   if (!flags.print_compilation) return failure;
   std::string outcome = installed != nullptr ? concat(installed->size, " bytes of code")
                         : failure != nullptr ? failure

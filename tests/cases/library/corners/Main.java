@@ -1,6 +1,7 @@
 import java.lang.classfile.ClassFile;
 import java.lang.constant.*;
 import java.lang.invoke.*;
+import java.lang.management.*;
 import java.nio.*;
 import java.nio.channels.FileChannel;
 import java.nio.file.*;
@@ -75,7 +76,23 @@ public class Main {
         }
     }
 
+    static Object overThreshold() throws Exception {
+        var told = new java.util.concurrent.LinkedBlockingQueue<String>();
+        ((javax.management.NotificationEmitter) ManagementFactory.getMemoryMXBean())
+            .addNotificationListener((notice, unused) -> told.add(notice.getType()), null, null);
+        MemoryPoolMXBean old = ManagementFactory.getMemoryPoolMXBeans().stream()
+            .filter(pool -> pool.getType() == MemoryType.HEAP && pool.isUsageThresholdSupported()).findAny().get();
+        old.setCollectionUsageThreshold(30 << 20);
+        System.gc();
+        byte[] large = new byte[40 << 20];
+        System.gc();
+        return told.poll(30, java.util.concurrent.TimeUnit.SECONDS) + " " + old.getCollectionUsageThresholdCount() + " " + large[0];
+    }
+
     public static void main(String[] args) {
+        Check.once("the heap passes a threshold", Main::overThreshold);
+        Check.once("the time of compiling is known", () -> ManagementFactory.getCompilationMXBean() == null
+            || ManagementFactory.getCompilationMXBean().getTotalCompilationTime() >= 0);
         Check.hot("a parameter is thrown at once", () -> caught(new Error()) + " " + Thread.holdsLock(Main.class));
         Check.once("a mapped file is cut short", Main::cutShort);
         Check.once("locks left half taken", Main::halfLocked);
