@@ -127,6 +127,8 @@ bool OldSpace::is_remembered(const Region& region, const void* slot) const {
 
 std::vector<Region*> OldSpace::take_sparse(i64 nanos) {
   constexpr i64 kNanosPerByte = 1, kNanosPerCard = 200;
+  // However long pauses may be, the addresses to copy into are limited.
+  nanos = std::min<i64>(nanos, 128 * MB * kNanosPerByte);
   std::vector<Region*> taken;
   for (; nanos > 0 && !sparse_.empty(); sparse_.pop_back()) {
     Region& region = *sparse_.back();

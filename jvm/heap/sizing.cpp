@@ -15,6 +15,9 @@ constexpr size_t kFirstEden = 16 * MB / kRegionSize;
 /// Eden may pass this only to keep in proportion with the old generation.
 constexpr size_t kEdenPerWorker = 8 * MB / kRegionSize;
 constexpr size_t kLeastHeadroom = 8 * MB, kFirstHeadroom = 32 * MB;
+constexpr double kFairShare = 0.03, kMostExcessNanos = 300e6;
+
+size_t scaled(size_t amount, double factor) { return static_cast<size_t>(static_cast<double>(amount) * factor); }
 
 }  // namespace
 
@@ -26,6 +29,8 @@ void Sizing::initialize(size_t limit) {
   headroom_ = kFirstHeadroom;
   set_goal();
 }
+
+double Sizing::generosity() const { return 1 + 3 * excess_nanos_ / kMostExcessNanos; }
 
 YoungPlan Sizing::plan_young() const {
   constexpr size_t kWorthHelp = 256 * KB, kSample = 256 * KB;
@@ -44,6 +49,8 @@ void Sizing::note_young(const YoungOutcome& outcome, const YoungCost& cost) {
   constexpr size_t kTellingSample = 64 * KB;
   survivors_last_ = last_.kept_young >= kTellingSample && outcome.promoted_survivors > last_.kept_young * 4 / 5;
   last_ = outcome;
+  excess_nanos_ += static_cast<double>(cost.processor_nanos) - kFairShare * static_cast<double>(cost.nanos_since_last);
+  excess_nanos_ = std::clamp(excess_nanos_, 0.0, kMostExcessNanos);
   if (cost.eden_regions < eden_ / 2) return;
   double share = static_cast<double>(cost.processor_nanos) / static_cast<double>(cost.nanos_since_last + 1);
   time_share_ = (time_share_ + share) / 2;
@@ -57,10 +64,14 @@ void Sizing::note_young(const YoungOutcome& outcome, const YoungCost& cost) {
   }
   auto within_pause = static_cast<size_t>(static_cast<double>(pause_target_nanos()) / std::max(nanos_per_region_, 1.0));
   size_t old_regions = regions_for(old_space.bytes());
-  size_t in_proportion = std::max(
-      {kEdenPerWorker * std::max<size_t>(gang_size(), 2), old_regions / 2, regions_for(flags.initial_heap_size) / 4});
+  size_t in_proportion = std::max({scaled(kEdenPerWorker * std::max<size_t>(gang_size(), 2), generosity()),
+                                   old_regions / 2, regions_for(flags.initial_heap_size) / 4});
   size_t within_room = (regions_for(room_) - std::min(regions_for(room_), old_regions)) / 4;
   eden_ = std::max(kSmallestEden, std::min({eden_, in_proportion, within_room, kLargestEden}));
+  // What survives is bounded by what is alive. Where that is little, a larger eden has no longer pauses, only fewer.
+  auto copied_in_a_pause = static_cast<size_t>(pause_target_nanos());  // at a byte a nanosecond
+  size_t survived = outcome.kept_young + outcome.promoted_from_eden + outcome.promoted_survivors;
+  if (live_ != 0 && live_ < 3 * copied_in_a_pause && survived < 2 * copied_in_a_pause) return;
   eden_ = std::clamp(within_pause, kSmallestEden / 2, eden_);
 }
 
@@ -70,7 +81,7 @@ void Sizing::note_marking(size_t live, size_t promoted, size_t freed) {
   bool is_growing = freed < (live - std::min(live, live_)) / 2;
   live_ = live;
   lead_ = promoted + promoted / 4;
-  headroom_ = std::max(kLeastHeadroom, std::clamp(6 * promoted, live / 4, live * 7 / 8));
+  headroom_ = std::max(scaled(kLeastHeadroom, 2 * generosity() - 1), std::clamp(6 * promoted, live / 4, live * 7 / 8));
   if (is_growing) headroom_ = std::max({headroom_, live / 2, std::min(live, 64 * MB)});
   set_goal();
 }
@@ -93,7 +104,9 @@ void Sizing::note_process(i64 now) {
   size_t others = os::private_memory();
   others -= std::min(others, pool.resident() * kRegionSize);
   size_t allowed = most - most / 8;
-  room_ = std::min(limit_, allowed - std::min(allowed, others));
+  // Less than this could not be kept to, and trying would only cost time.
+  size_t least = live_ + live_ / 8 + kFirstEden * kRegionSize;
+  room_ = std::min(limit_, std::max(least, allowed - std::min(allowed, others)));
   set_goal();
 }
 

@@ -39,6 +39,8 @@ class Sizing {
 
  private:
   void set_goal();
+  /// From 1 to 4: how much more than the least memory a small heap gets, since collecting it has long been costly.
+  double generosity() const;
 
   size_t limit_ = 0;
   size_t room_ = 0;  // the limit, or less where the process would pass its own
@@ -49,6 +51,7 @@ class Sizing {
   bool survivors_last_ = false;
   double time_share_ = 0;        // of young collections, smoothed
   double nanos_per_region_ = 0;  // of eden, smoothed
+  double excess_nanos_ = 0;      // that collections have taken beyond their fair share
   i64 process_noted_ = 0;
 };
 

@@ -89,7 +89,7 @@ void lay_out_instance(Class& klass, u32 injected_bytes, bool injects_references)
     return;
   }
   bool adjoins = !inherited.empty() && inherited.back().offset + inherited.back().count * sizeof(HeapRef) == own.offset;
-  std::span<ReferenceRun> runs = klass.loader->array<ReferenceRun>(inherited.size() + (adjoins ? 0 : 1));
+  std::span<ReferenceRun> runs = klass.group->array<ReferenceRun>(inherited.size() + (adjoins ? 0 : 1));
   std::ranges::copy(inherited, runs.begin());
   runs.back() = adjoins ? ReferenceRun{runs.back().offset, runs.back().count + own.count} : own;
   klass.reference_runs = runs;
