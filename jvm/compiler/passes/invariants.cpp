@@ -57,8 +57,9 @@ class Hoister {
   }
 
   bool is_plain_load(const Node* node) const {
-    return node->is(Opcode::Load) && !is_tested(node) && !node->has(kRaw) && !node->has(kOrdered) &&
-           !node->has(kOpaque);
+    // A test of the constant null is noted nowhere.
+    return node->is(Opcode::Load) && !node->input(0)->is(Opcode::Constant) && !is_tested(node) && !node->has(kRaw) &&
+           !node->has(kOrdered) && !node->has(kOpaque);
   }
 
   /// Whether the loop changes what this loads only by storing whole values to that very address.
