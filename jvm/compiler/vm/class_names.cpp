@@ -36,7 +36,8 @@ Class* find_by_lasting_name(Name name, Loader& context) {
   }
   Class* found = find_loaded_class(is_boot ? Loader::boot() : context, plain);
   if (found != nullptr || is_boot) return found;
-  Loader::for_each([&](Loader& loader) { found = found != nullptr ? found : find_loaded_class(loader, plain); });
+  Loader::for_each(
+      [&, wanted = plain](Loader& loader) { found = found != nullptr ? found : find_loaded_class(loader, wanted); });
   return found;
 }
 
