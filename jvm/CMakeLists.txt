@@ -13,7 +13,7 @@ if(WIN32)
                         IMPORT_PREFIX "" IMPORT_SUFFIX .lib ARCHIVE_OUTPUT_DIRECTORY "${CARAFE_DIST}/lib")
   target_compile_definitions(carafe_vm_settings INTERFACE _JNI_IMPLEMENTATION_)
   target_link_libraries(carafe_vm_settings INTERFACE synchronization)
-  target_link_options(jvm PRIVATE LINKER:--build-id)
+  target_link_options(jvm PRIVATE LINKER:--build-id LINKER:--entry=carafe_dll_entry)
 else()
   set_target_properties(jvm PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CARAFE_DIST}/lib/server" SKIP_BUILD_RPATH ON
                         LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
