@@ -7,17 +7,19 @@ inline constexpr size_t kGroup = 8, kVectorSize = 16 * kBlocks;
 /// that.
 template <bool kEncrypts, class Input, class Output>
 [[gnu::always_inline]] inline void for_each_ciphered(const RoundKeys& keys, size_t size, Input input, Output output) {
+  size_t rounds = keys.rounds;
+  Blocks first_key = repeat(keys.keys[0]), last_key = repeat(keys.keys[rounds]);
   auto cipher = [&]<size_t kCount>(Blocks(&blocks)[kCount], size_t at, size_t each) {
 #pragma GCC unroll 8
-    for (size_t i = 0; i < kCount; i++) blocks[i] = input(at + i * each, each) ^ repeat(keys.keys[0]);
-    for (size_t number = 1; number < keys.rounds; number++) {
+    for (size_t i = 0; i < kCount; i++) blocks[i] = input(at + i * each, each) ^ first_key;
+    for (size_t number = 1; number < rounds; number++) {
       Blocks key = repeat(keys.keys[number]);
 #pragma GCC unroll 8
       for (Blocks& some : blocks) some = round<kEncrypts>(some, key);
     }
 #pragma GCC unroll 8
     for (size_t i = 0; i < kCount; i++)
-      output(at + i * each, each, last_round<kEncrypts>(blocks[i], repeat(keys.keys[keys.rounds])));
+      output(at + i * each, each, last_round<kEncrypts>(blocks[i], last_key));
   };
   size_t at = 0;
   for (Blocks group[kGroup]; at + sizeof group <= size; at += sizeof group) cipher(group, at, kVectorSize);
@@ -49,7 +51,7 @@ inline void count_blocks(const RoundKeys& keys, u128 counter, const u8* in, u8* 
               reinterpret_cast<Halves>(load_blocks(kOffsets, kVectorSize));
   auto step = reinterpret_cast<Halves>(repeat(_mm_cvtsi32_si128(kBlocks)));
   for_each_ciphered<true>(
-      keys, size, [&](size_t, size_t) { return reverse_blocks(reinterpret_cast<Blocks>((next += step) - step)); },
+      keys, size, [&](size_t, size_t) { Halves these = next; next += step; return reverse_blocks(reinterpret_cast<Blocks>(these)); },
       [&](size_t at, size_t part, Blocks result) {
         store_blocks(out + at, result ^ load_blocks(in + at, part), part);
       });
