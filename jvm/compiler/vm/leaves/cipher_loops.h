@@ -18,8 +18,7 @@ template <bool kEncrypts, class Input, class Output>
       for (Blocks& some : blocks) some = round<kEncrypts>(some, key);
     }
 #pragma GCC unroll 8
-    for (size_t i = 0; i < kCount; i++)
-      output(at + i * each, each, last_round<kEncrypts>(blocks[i], last_key));
+    for (size_t i = 0; i < kCount; i++) output(at + i * each, each, last_round<kEncrypts>(blocks[i], last_key));
   };
   size_t at = 0;
   for (Blocks group[kGroup]; at + sizeof group <= size; at += sizeof group) cipher(group, at, kVectorSize);
@@ -51,7 +50,12 @@ inline void count_blocks(const RoundKeys& keys, u128 counter, const u8* in, u8* 
               reinterpret_cast<Halves>(load_blocks(kOffsets, kVectorSize));
   auto step = reinterpret_cast<Halves>(repeat(_mm_cvtsi32_si128(kBlocks)));
   for_each_ciphered<true>(
-      keys, size, [&](size_t, size_t) { Halves these = next; next += step; return reverse_blocks(reinterpret_cast<Blocks>(these)); },
+      keys, size,
+      [&](size_t, size_t) {
+        Halves these = next;
+        next += step;
+        return reverse_blocks(reinterpret_cast<Blocks>(these));
+      },
       [&](size_t at, size_t part, Blocks result) {
         store_blocks(out + at, result ^ load_blocks(in + at, part), part);
       });
