@@ -234,8 +234,12 @@ std::string table_of_flags() {
   std::string table = "[Global flags]\n";
   for (const Flag& flag : all) {
     auto padded = [](std::string text, size_t width) { return text.append(width - std::min(width, text.size()), ' '); };
-    constexpr Name kTypes[] = {"     bool ", "   size_t ", "    ccstr "};
-    table += concat(kTypes[flag.value.index()], padded(std::string(flag.name), 40), " = ", padded(text_of(flag), 40),
+    // Scripts match on the types that HotSpot has for the sizes of memory.
+    Name number = flag.name == "MaxDirectMemorySize" || flag.name == "MaxRAM"           ? " uint64_t "
+                  : flag.name.ends_with("HeapSize") || flag.name.ends_with("spaceSize") ? "   size_t "
+                                                                                        : "     intx ";
+    const Name types[] = {"     bool ", number, "    ccstr "};
+    table += concat(types[flag.value.index()], padded(std::string(flag.name), 40), " = ", padded(text_of(flag), 40),
                     " {product} ", flag.is_default ? "{default}\n" : "{command line}\n");
   }
   return table;

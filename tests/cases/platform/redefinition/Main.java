@@ -75,6 +75,19 @@ public class Main {
             System.out.println(all.call());
         }
 
+        java.lang.ref.WeakReference<ClassLoader> first = null;
+        for (int i = 0; i < 10; i++) {
+            var loader = new java.net.URLClassLoader(new java.net.URL[] {Path.of("out").toUri().toURL()}, null);
+            Class<?> copy = loader.loadClass("Subject");
+            instrumentation.redefineClasses(new ClassDefinition(copy, bytesOf("new", copy)));
+            var spin = copy.getDeclaredMethod("spin", int.class);
+            spin.setAccessible(true);
+            if (!spin.invoke(null, 5000).equals(Subject.spin(5000))) System.out.println("a copy differs");
+            if (first == null) first = new java.lang.ref.WeakReference<>(loader);
+        }
+        for (int i = 0; i < 100 && first.get() != null; i++, Thread.sleep(10)) System.gc();
+        System.out.println("a redefined class is unloaded: " + (first.get() == null));
+
         refused("a field more", ClassTransform.endHandler(type -> type.withField("more", CD_int, 0)));
         refused("a method more", ClassTransform.endHandler(type -> type.withMethodBody("more", MTD_void, 0, CodeBuilder::return_)));
         refused("a method less", ClassTransform.dropping(part -> part instanceof MethodModel m && m.methodName().equalsString("spin")));

@@ -28,7 +28,7 @@ for jps in "$JDK/bin/jps" "$JAVA_HOME/bin/jps"; do "$jps" -m | sed -n "s/^$pid /
 "$JAVA" -cp out Client "$port"
 
 "$JAVA" -Xmx16m -XX:+HeapDumpOnOutOfMemoryError -XX:HeapDumpPath=full.hprof -cp out Stuck 2>&1 | grep -o 'Heap dump file created'
-"$JAVA" -Xmx200m -XX:+PrintFlagsFinal -version 2>&1 | awk '$2 == "MaxHeapSize" { print $1, $2, $4 }'
+"$JAVA" -Xmx200m -XX:+PrintFlagsFinal -version 2>&1 | awk '$2 ~ /^Max(Heap|DirectMemory)Size$/ { print $1, $2, $4 }'
 trap - EXIT
 kill "$pid"
 wait "$pid" || ls "/tmp/.java_pid$pid" /tmp/hsperfdata_*/"$pid" 2>/dev/null || echo "nothing is left"
