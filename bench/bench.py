@@ -4,6 +4,7 @@ Each round runs a job once for every column, in an order that rotates. Figures a
 is the resident set that GNU time reports; starting that adds about a millisecond to every wall time.
 
   hotspot   HotSpot with its defaults
+  unshared  HotSpot with -Xshare:off
   c1        HotSpot with -Xshare:off -XX:TieredStopAtLevel=1
   best      HotSpot with an AOT cache trained on this very job, with its defaults and with -XX:TieredStopAtLevel=1
             -XX:+UseSerialGC: whichever has the lower wall time. The caches are trained once, and kept.
@@ -30,7 +31,7 @@ from statistics import median
 from jobs import INPUTS, JOBS, Arguments, Supplies
 from results import OURS, QUANTITIES, THEIRS, Results, chart, print_tables
 
-UNTRAINED = {"hotspot": [], "c1": ["-Xshare:off", "-XX:TieredStopAtLevel=1"]}
+UNTRAINED = {"hotspot": [], "unshared": ["-Xshare:off"], "c1": ["-Xshare:off", "-XX:TieredStopAtLevel=1"]}
 TRAINED = {"trained": [], "trained-c1": ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]}
 
 

@@ -9,6 +9,7 @@ Results = dict[str, dict[str, dict[str, float]]]
 QUANTITIES = {"wall_ms": "wall ms", "cpu_ms": "CPU ms", "peak_mb": "peak MB"}
 THEIRS = {
     "hotspot": "HotSpot with its defaults",
+    "unshared": "HotSpot with -Xshare:off",
     "c1": "HotSpot with -Xshare:off -XX:TieredStopAtLevel=1",
     "best": "HotSpot's best: trained on this very job",
 }
@@ -19,7 +20,9 @@ OURS = {
     "warm": "Carafe, warm",
 }
 COLUMNS = THEIRS | OURS
-COLOURS = dict(zip(COLUMNS, ["#c3c7cc", "#9aa0a6", "#5f6368", "#f3dcb8", "#efc182", "#e08f3c", "#b4451f"], strict=True))
+COLOURS = dict(
+    zip(COLUMNS, ["#c3c7cc", "#aeb3b9", "#9aa0a6", "#5f6368", "#f3dcb8", "#efc182", "#e08f3c", "#b4451f"], strict=True)
+)
 
 
 def columns_in(results: Results) -> list[str]:

@@ -97,7 +97,7 @@ class Hoister {
   }
 
   bool is_tested(const Node* node) const {
-    return std::ranges::any_of(node->inputs, [&](Node* input) { return tested_.has(input->id); });
+    return has_failing_check_ || std::ranges::any_of(node->inputs, [&](Node* input) { return tested_.has(input->id); });
   }
 
   bool writes(u32 location) const {
@@ -112,8 +112,9 @@ class Hoister {
 
   void note_test(const Node* test, bool is_comparison) {
     if (is_comparison && !(is_constant_in_loop(test->input(0)) && is_constant_in_loop(test->input(1)))) return;
+    has_failing_check_ |= test->input(0)->has(kFloats) && test->input(1)->has(kFloats);
     for (const Node* value : test->inputs) {
-      if (!value->has(kFloats)) tested_.add(value->id);
+      if (!value->is_constant() && !value->is(Opcode::Metadata)) tested_.add(value->id);
       if (value->is_class_load() || value->is_length_load()) tested_.add(value->input(0)->id);
     }
   }
@@ -139,6 +140,7 @@ class Hoister {
   Preheader preheader_;
   const bool may_predict_;
   BitSet tested_;
+  bool has_failing_check_ = false;  // one of constants, which no longer says what it was about
   List<u32> written_;
   List<const Node*> stores_;
   List<Node*> carried_;

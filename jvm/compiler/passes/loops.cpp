@@ -1,17 +1,13 @@
 #include "compiler/passes/loops.h"
 
 namespace carafe::compiler {
-namespace {
 
-/// Null unless the phi is a counter.
 Node* increment_of(const Node* phi) {
   if (!phi->is(Opcode::Phi) || phi->kind != Type::Int) return nullptr;
   Node* next = phi->input(1);
   if (std::ranges::count(phi->inputs.subspan(1), next) + 1 != std::ssize(phi->inputs)) return nullptr;
   return next->is(Opcode::Add) && next->input(0) == phi && next->input(1)->is_constant() ? next : nullptr;
 }
-
-}  // namespace
 
 bool Loop::always_passes(const Block* block) const {
   return std::ranges::all_of(header->predecessors.span().subspan(1),

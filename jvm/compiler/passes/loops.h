@@ -41,6 +41,8 @@ struct Counter {
   Block* inside;
 };
 
+/// Null unless each round adds one constant to this phi of a loop header.
+Node* increment_of(const Node* phi);
 std::optional<Counter> find_counter(const Loop& loop);
 /// Whether an index is the counter plus something invariant.
 bool follows_counter(const Loop& loop, const Counter& counter, const Node* index);

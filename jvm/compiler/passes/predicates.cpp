@@ -24,10 +24,15 @@ class Predictor {
  private:
   static constexpr i64 kLargestFactor = 1 << 12;
 
-  /// How much the value grows with the counter; nothing unless it is a sum of that and invariant values.
+  /// How much the value grows with the counter; nothing unless it is a sum of counters and invariant values.
   std::optional<i64> factor_of(const Node* value, int depth = 0) const {
     constexpr int kDeepest = 4;
     if (value == counter_.phi || loop_.is_invariant(value)) return value == counter_.phi ? 1 : 0;
+    if (value->is(Opcode::Phi)) {
+      const Node* next = value->block == loop_.header && std::abs(counter_.stride) == 1 ? increment_of(value) : nullptr;
+      i64 factor = next != nullptr ? next->input(1)->immediate * counter_.stride : 0;
+      return factor != 0 && std::abs(factor) <= kLargestFactor ? std::optional(factor) : std::nullopt;
+    }
     bool is_sum = value->is(Opcode::Add) || value->is(Opcode::Subtract);
     bool is_multiple = (value->is(Opcode::Multiply) || value->is(Opcode::ShiftLeft)) && value->input(1)->is_constant();
     if ((!is_sum && !is_multiple) || depth == kDeepest) return {};
@@ -47,6 +52,12 @@ class Predictor {
   Node* value_at(Node* value, Node* count) {
     if (value == counter_.phi) return count;
     if (loop_.is_invariant(value)) return preheader_.widen(value);
+    if (value->is(Opcode::Phi)) {
+      Node* distance = preheader_.binary(Opcode::Subtract, count, first_);
+      Node* growth =
+          preheader_.binary(Opcode::Multiply, distance, increment_of(value)->input(1)->immediate * counter_.stride);
+      return preheader_.binary(Opcode::Add, preheader_.widen(value->input(0)), growth);
+    }
     Node* left = value_at(value->input(0), count);
     if (value->is(Opcode::Add) || value->is(Opcode::Subtract))
       return preheader_.binary(value->opcode, left, value_at(value->input(1), count));

@@ -20,5 +20,5 @@ work() { java "$@" -jar work.jar 2>&1; echo "status $?"; }
 check_warm() { check "the last run was warm" counted "taken from stored jars" "compiled methods reused"; }
 
 # For a cache that a run cannot write its counts to.
-work_is_compiled() { work -XX:+PrintCompilation | grep '^Work::.*\[quick\]'; }
+work_is_compiled() { work -XX:+PrintCompilation | grep '^Work::[^@]*\[quick\]'; }
 work_is_stored() { ! work_is_compiled; }
