@@ -1,7 +1,5 @@
 #include "jdk-lib/boot_path.h"
 
-#include <zip.h>
-
 #include <map>
 
 #include "base/flags.h"
@@ -10,6 +8,7 @@
 #include "cache/store.h"
 #include "cache/stored_index.h"
 #include "classfile/descriptor.h"
+#include "jdk-lib/jar_file.h"
 #include "jdk-lib/support.h"
 #include "os/libraries.h"
 #include "os/memory.h"
@@ -117,27 +116,18 @@ class Image {
 /// A folder or a jar. One that cannot be read holds nothing.
 class Place {
  public:
-  explicit Place(std::string path)
-      : path_(std::move(path)), jar_(os::is_folder(path_) ? nullptr : zip_open(path_.c_str(), ZIP_RDONLY, nullptr)) {}
+  explicit Place(std::string path) : path_(std::move(path)), jar_(path_) {}
 
   const std::string& path() const { return path_; }
-  bool is_jar() const { return jar_ != nullptr; }
+  bool is_jar() const { return jar_.is_open(); }
 
   std::optional<std::vector<u8>> read(const std::string& file) const {
-    if (jar_ == nullptr) return os::read_file(concat(path_, '/', file));
-    zip_stat_t status;
-    if (zip_stat(jar_, file.c_str(), ZIP_FL_ENC_RAW, &status) != 0 || status.size > INT32_MAX) return std::nullopt;
-    zip_file_t* entry = zip_fopen_index(jar_, status.index, 0);
-    if (entry == nullptr) return std::nullopt;
-    std::vector<u8> bytes(status.size);
-    bool is_whole = zip_fread(entry, bytes.data(), bytes.size()) == std::ssize(bytes);
-    zip_fclose(entry);
-    return is_whole ? std::optional(std::move(bytes)) : std::nullopt;
+    return is_jar() ? jar_.read(file) : os::read_file(concat(path_, '/', file));
   }
 
  private:
   std::string path_;
-  zip_t* jar_;
+  JarFile jar_;
 };
 
 struct BootPath {

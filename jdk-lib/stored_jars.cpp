@@ -8,6 +8,7 @@
 #include "cache/stored_index.h"
 #include "classfile/descriptor.h"
 #include "jdk-lib/builtin_loaders.h"
+#include "jdk-lib/jar_file.h"
 #include "jdk-lib/support.h"
 #include "os/system.h"
 #include "runtime/hooks.h"
@@ -48,12 +49,60 @@ u64 contents_of(const std::string& path, const os::FileStatus& status) {
   return contents;
 }
 
+/// Where two entries have one name, which of them counts is the class library's affair, so all the contents count.
+u64 outline_of(const std::string& path, const os::FileStatus& status, u64 contents) {
+  Key key(Kind::JarOutline, contents);
+  if (std::optional<cache::Record> known = cache::find(key)) return RecordReader(*known).get<u64>();
+  if (!cache::is_writable()) return contents;
+  JarFile jar(path);
+  std::vector<Name> names = jar.names();
+  std::ranges::sort(names);
+  u64 outline = 0;
+  for (Name name : names) {
+    outline = hash_bytes(bytes_of(name), outline);
+    if (std::ranges::equal(name, Name("META-INF/MANIFEST.MF"), {}, [](u8 letter) { return std::toupper(letter); }))
+      outline = hash_bytes(jar.read(std::string(name)).value_or(std::vector<u8>()), outline);
+  }
+  if (names.empty() || std::ranges::adjacent_find(names) != names.end()) outline = contents;
+  if (status.changed >= started || os::status_of(path) != status) return started;
+  cache::add(key, bytes_of(outline));
+  return outline;
+}
+
+/// A jar whose contents are not those that its classes were stored from.
+class ChangedJar {
+ public:
+  ChangedJar(const std::string& path, const os::FileStatus& status)
+      : jar_(path), is_expected_(os::status_of(path) == status) {
+    constexpr Name kVersions = "META-INF/versions/";
+    for (Name name : jar_.names()) {
+      if (name.starts_with(kVersions)) versioned_.push_back(name.substr(name.find('/', kVersions.size()) + 1));
+    }
+  }
+
+  bool has(Name class_name, Bytes bytes) {
+    std::string name = concat(class_name, ".class");
+    if (!is_expected_ || std::ranges::count(versioned_, name) != 0) return false;
+    std::lock_guard lock(mutex_);
+    std::optional<std::vector<u8>> found = jar_.read(name);
+    return found && std::ranges::equal(*found, bytes);
+  }
+
+ private:
+  std::mutex mutex_;
+  JarFile jar_;
+  bool is_expected_;
+  std::vector<Name> versioned_;
+};
+
 class ClassPath {
  public:
   struct Entry {
     std::string path;
     std::optional<os::FileStatus> status;
-    u64 identity = 0;  // of this entry with all those before it
+    u64 contents = 0;
+    u64 outline = 0;  // of this entry with all those before it
+    std::optional<ChangedJar> changed{};
     std::atomic<Root> domain = nullptr;
 
     bool is_folder() const { return status && status->is_folder != 0; }
@@ -72,11 +121,23 @@ class ClassPath {
     for (; identified_ <= position; identified_++) {
       Entry& entry = *entries_[identified_];
       entry.status = os::status_of(entry.path);
-      u64 own = !entry.status ? 1 : entry.is_folder() ? 2 : contents_of(entry.path, *entry.status);
-      entry.identity = hash_bytes(bytes_of(own), identified_ > 0 ? entries_[identified_ - 1]->identity : 0);
+      bool is_jar = entry.status && !entry.is_folder();
+      entry.contents = is_jar ? contents_of(entry.path, *entry.status) : entry.status ? 2 : 1;
+      u64 own = is_jar ? outline_of(entry.path, *entry.status, entry.contents) : entry.contents;
+      entry.outline = hash_bytes(bytes_of(own), identified_ > 0 ? entries_[identified_ - 1]->outline : 0);
       if (entry.is_folder()) folders_.push_back(identified_);
     }
     return *entries_[position];
+  }
+
+  /// For a class that was stored from a jar with the same outline and other contents.
+  bool still_has(Entry& entry, Name name, const FoundClass& stored) {
+    Key key(Kind::UnchangedJarClass, entry.contents, stored.content_hash);
+    if (cache::find(key)) return true;
+    if (std::lock_guard lock(mutex_); !entry.changed) entry.changed.emplace(entry.path, *entry.status);
+    if (!entry.changed->has(name, stored.bytes)) return false;
+    cache::add(key, bytes_of(entry.contents));
+    return true;
   }
 
   bool has_earlier_file(size_t position, Name class_name) {
@@ -224,7 +285,7 @@ Result<bool> prepare(Thread& thread, Loader& loader, size_t position, Name class
   if (entry.domain == nullptr) entry.domain = TRY(protection_domain_of(thread, loader, url));
   if (package.empty() && !path.has_unnamed_package) TRY(define_unnamed_package(thread, loader, class_name));
   if (package.empty() || path.origin_of(package)) return true;
-  std::optional<cache::Record> stored = cache::find(Key(Kind::JarPackage, entry.identity, package));
+  std::optional<cache::Record> stored = cache::find(Key(Kind::JarPackage, entry.outline, package));
   if (!stored || !TRY(define_package(thread, loader, package, RecordReader(*stored), url))) return false;
   TRY(note_unsigned(thread, loader, class_name));
   path.claim(package, position);
@@ -239,8 +300,13 @@ Result<Class*> load_from_stored_jar(Thread& thread, Loader& loader, Name name) {
   if (!stored) return nullptr;
   RecordReader record(*stored);
   size_t position = record.get<u32>();
-  if (position >= path.size() || path.at(position).identity != record.get<u64>() ||
-      path.has_earlier_file(position, name)) {
+  u64 outline = record.get<u64>(), contents = record.get<u64>();
+  FoundClass found;
+  found.content_hash = record.get<u64>();
+  found.index = cache::get_index(record);
+  found.bytes = record.get_all<u8>();
+  if (position >= path.size() || path.at(position).outline != outline || path.has_earlier_file(position, name) ||
+      (path.at(position).contents != contents && !path.still_has(path.at(position), name, found))) {
     if (!thread.avoids_java) cache::count(cache::Event::ClassOfChangedPath);
     return nullptr;
   }
@@ -256,10 +322,6 @@ Result<Class*> load_from_stored_jar(Thread& thread, Loader& loader, Name name) {
     cache::follow_plan(&loader);
   }
   cache::count(cache::Event::ClassReused);
-  FoundClass found;
-  found.content_hash = record.get<u64>();
-  found.index = cache::get_index(record);
-  found.bytes = record.get_all<u8>();
   found.source = entry.path;
   return define_found_class(thread, loader, name, found, Handle<>::at(entry.domain));
 }
@@ -283,7 +345,7 @@ Result<void> store_jar_class(Thread& thread, Class* klass) {
     return {};
   }
 
-  Key package_key(Kind::JarPackage, entry.identity, package);
+  Key package_key(Kind::JarPackage, entry.outline, package);
   if (!package.empty() && !cache::has(package_key)) {
     RecordWriter description;
     if (!TRY(write_package(thread, loader, package, description))) return {};
@@ -291,7 +353,8 @@ Result<void> store_jar_class(Thread& thread, Class* klass) {
   }
   RecordWriter record;
   record.put<u32>(position);
-  record.put(entry.identity);
+  record.put(entry.outline);
+  record.put(entry.contents);
   record.put(klass->content_hash());
   cache::put_index(record, klass->file.index());
   record.put_all(klass->file.bytes());

@@ -1,8 +1,9 @@
 // Classes of the application class path's jars, kept in the cache as the loader found them.
 //
-// A kept class is used while its jar and every entry before it on the class path have the same contents. These are left
-// to the loader: signed jars, folders, all that follows a jar with a Class-Path attribute, and a package's classes in
-// any jar but the one that defined the package.
+// A kept class is used while its jar and every jar before it on the class path have the same *outline*: the names of
+// their entries, and their manifest. If its own jar has changed in other ways, the class is compared once. These are
+// left to the loader: signed jars, folders, all that follows a jar with a Class-Path attribute, and a package's classes
+// in any jar but the one that defined the package.
 #pragma once
 
 #include "runtime/class_loading.h"

@@ -14,6 +14,8 @@ enum class Kind : u8 {
   StartUpObjects,
   ImageClass,
   FileContent,
+  JarOutline,
+  UnchangedJarClass,
   JarPackage,
   JarClass,
   Verification,

@@ -35,3 +35,10 @@ mv lib.jar kept.jar && pack && cat lib.jar > kept.jar && touch -r lib.jar kept.j
 [ "$(stat -c '%s %Y' lib.jar)" = "$(stat -c '%s %Y' first.jar)" ] || exit 1
 run "jar with the same size, time and inode" lib.jar
 check "the change was seen" counted "because their jar"
+check "its other classes were reused" counted "taken from stored jars"
+cp first.jar lib.jar
+run "jar as it was" lib.jar
+"$JDK/bin/jar" cf front.jar -C main Main.class
+for _ in 1 2; do run "jar in front" front.jar:lib.jar; done
+"$JDK/bin/jar" uf front.jar -C new Step.class
+run "Step appears in the jar in front" front.jar:lib.jar
