@@ -92,6 +92,8 @@ void thaw_segment(ContinuationEntry& entry) {
 class Freezer final : RootVisitor {
  public:
   struct Segment {
+    Segment(Address* start, size_t slot, size_t anchor) : link(start), first_slot(slot), first_anchor(anchor) {}
+
     Address* link;
     size_t first_slot, first_anchor;
   };
@@ -101,7 +103,7 @@ class Freezer final : RootVisitor {
     constexpr int kFramesPerSegment = 4;
     if (u32 now = code_space::generation; std::exchange(generation_, now) != now) known_ = {};
     segments.clear();
-    segments.push_back({thread.last_frame, 0, 0});
+    segments.emplace_back(thread.last_frame, 0, 0);
     slots.clear();
     anchors.clear();
     int frames = 0;
@@ -115,7 +117,7 @@ class Freezer final : RootVisitor {
       // Compiled code that a stub calls may have taken over a loop, and then uses the interpreted frame above it.
       bool is_apart = callee == Kind::Interpreted || (callee == Kind::Compiled && kind >= Kind::Compiled);
       if (is_apart && frames >= kFramesPerSegment) {
-        segments.push_back({frame.link(), slots.size(), anchors.size()});
+        segments.emplace_back(frame.link(), slots.size(), anchors.size());
         frames = 0;
       }
 
@@ -134,8 +136,8 @@ class Freezer final : RootVisitor {
       frame = Frame(pointer_at<Address>(frame.fp()));
     }
     Address* barrier = thread.continuation->barrier;
-    segments.push_back(
-        {barrier != nullptr ? barrier : reinterpret_cast<Address*>(thread.continuation), slots.size(), anchors.size()});
+    segments.emplace_back(barrier != nullptr ? barrier : reinterpret_cast<Address*>(thread.continuation), slots.size(),
+                          anchors.size());
     return true;
   }
 

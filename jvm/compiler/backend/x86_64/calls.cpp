@@ -152,6 +152,7 @@ void Emitter::emit_slow_path(const SlowPath& path) {
     return void(jmp(path.back));
   }
   if (node_->is(MonitorEnter) || node_->is(MonitorExit)) mov(rax, r11);
+  if (node_->is(MonitorExit)) fence();  // a store before it may rely on one
   if (node_->is(NewMultiArray)) {
     for (size_t i = 1; i < node_->inputs.size(); i++) {
       move_input(i, kScratch);

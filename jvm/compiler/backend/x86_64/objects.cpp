@@ -7,6 +7,23 @@ namespace carafe::compiler {
 
 using namespace asmjit::x86;
 
+namespace {
+
+/// Whether a locked instruction follows a volatile store before any load that must not overtake the store.
+bool is_fenced_in_time(const Node* store) {
+  using enum Opcode;
+  for (const Node* node = store->next;; node = node->next) {
+    if (node->is(CompareAndSet) || node->is(GetAndAdd) || node->is(GetAndSet) || node->is(MonitorExit) ||
+        node->is(Fence))
+      return true;
+    if (node->is(Store) && node->has(kOrdered)) return true;
+    bool is_plain = node->is(Load) && !node->has(kOrdered) && !node->has(kOpaque);
+    if (!is_plain && !node->is(Store) && !node->is_function_of_inputs()) return false;
+  }
+}
+
+}  // namespace
+
 Mem Emitter::address() {
   u32 bytes = node_->type == Type::Reference && node_->has(kRaw) ? 8 : size_of(node_->type);
   if (std::optional<i32> displacement = constant_displacement(node_)) return ptr(in(0).r64(), *displacement, bytes);
@@ -53,7 +70,7 @@ void Emitter::store() {
   } else {
     mov(target, target.size() == 1 ? Gp(in(2).r8()) : target.size() == 2 ? Gp(in(2).r16()) : in(2));
   }
-  if (node_->has(kOrdered)) fence();
+  if (node_->has(kOrdered) && !is_fenced_in_time(node_)) fence();
 }
 
 void Emitter::atomic() {
