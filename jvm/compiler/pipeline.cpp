@@ -34,9 +34,9 @@ class Pipeline {
       tidy();
       if (run(hoist_invariants, "invariants")) tidy();
     }
-    run(remove_dead_stores, "stores");
     has_changed = run(vectorize_loops, "vectors");
     if (run(unroll_loops, "unrolling") || has_changed) tidy();
+    run(remove_dead_stores, "stores");
     run(prepare_for_allocation, "preparation");
     run(remove_dead_code, "dead-code");
     run(omit_card_marks, "cards");

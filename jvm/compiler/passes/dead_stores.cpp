@@ -36,6 +36,9 @@ bool remove_dead_stores(Graph& graph, Facts& /*facts*/) {
       } else if (node->is(Opcode::Load) && is_plain(node)) {
         auto is_seen = [&](const Node* store) { return store->location == node->location; };
         unseen.truncate(std::remove_if(unseen.begin(), unseen.end(), is_seen) - unseen.begin());
+      } else if ((node->is(Opcode::Load) || node->is(Opcode::Store)) && node->flags == kOpaque &&
+                 node->location == kUntrackedLocation) {
+        continue;  // outside the heap
       } else if (!node->is_function_of_inputs()) {
         unseen.clear();
         if (node->is(Opcode::New) || node->is(Opcode::NewArray)) written.clear();

@@ -86,7 +86,10 @@ bool is_brief(const Loop& loop) {
     if (block->is_loop_header && block != loop.header) return false;
     for (const Node* node : block->nodes) {
       size += node->has(kCalls) ? kMostNodes : 1;
-      walks |= node->has(kElement) && follows_counter(loop, *counter, node->input(1)) && loop.always_passes(block);
+      if (!node->is(Opcode::Load) && !node->is(Opcode::Store)) continue;
+      const Node* index =
+          node->input(1)->is(Opcode::Convert) && !node->has(kElement) ? node->input(1)->input(0) : node->input(1);
+      walks |= follows_counter(loop, *counter, index) && loop.always_passes(block);
     }
   }
   return walks && size <= kMostNodes;

@@ -46,7 +46,7 @@ Node* increment_of(const Node* phi);
 std::optional<Counter> find_counter(const Loop& loop);
 /// Whether an index is the counter plus something invariant.
 bool follows_counter(const Loop& loop, const Counter& counter, const Node* index);
-/// Whether it is an innermost loop with few nodes that walks through an array, and so cannot go on for long.
+/// Whether it is an innermost loop with few nodes that walks through memory, and so cannot go on for long.
 bool is_brief(const Loop& loop);
 
 /// Adds nodes to the end of a loop's preheader, by the time that it is destroyed. It folds nothing.

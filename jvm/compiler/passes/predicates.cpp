@@ -101,8 +101,7 @@ class Predictor {
     }
     std::optional<i64> factor = index->kind == Type::Int ? factor_of(index) : std::nullopt;
     if (!factor || *factor == 0 || !loop_.is_invariant(bound)) return false;
-    // A signed comparison may hold just because its sum has wrapped around.
-    if (condition != Below && (condition < Less || condition > LessOrEqual || index != counter_.phi)) return false;
+    if (condition < Less || condition > Below) return false;
 
     if (first_ == nullptr) find_range();
     bool is_inside = counter_.inside->dominates(check->block);
@@ -115,6 +114,11 @@ class Predictor {
       if (is_hardest_at_end) preheader_.predict(wanted, value_at(index, last), other);
     };
     if (condition == Below) require(GreaterOrEqual, graph_.make_constant(Type::Long, 0));
+    // The exact sum must not be so far on the right side that the int has wrapped around to the wrong one.
+    bool is_upper = condition == Less || condition == LessOrEqual;
+    if (condition != Below && index != counter_.phi)
+      require(is_upper ? GreaterOrEqual : LessOrEqual,
+              graph_.make_constant(Type::Long, is_upper ? INT32_MIN : INT32_MAX));
     require(condition == Below ? Less : condition, preheader_.widen(bound));
     return true;
   }

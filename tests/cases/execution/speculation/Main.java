@@ -28,6 +28,28 @@ public class Main {
         return seen + " " + Thread.holdsLock(outer) + " " + outer.large + " " + ((Cell) outer.next).small + Arrays.toString((double[]) inner.next);
     }
 
+    static Cell cell(long value) {
+        Cell made = new Cell();
+        made.large = value;
+        return made;
+    }
+
+    /** `kept` is also the first `total`, so those two must stay one object; `previous` is never `current`. */
+    static long carried(int rounds, boolean surprises) {
+        Cell kept = cell(1), total = kept, previous = cell(0), current = cell(1), best = cell(-1);
+        for (int i = 0; i < rounds; i++) {
+            total.large += 5;
+            total = cell(total.large + kept.large);
+            Cell next = cell(previous.large + current.large);
+            previous = current;
+            current = next;
+            if (i % 3 == 0) best = cell(best.large + i);
+            best.small++;
+            if (surprises && i == 7) seen = previous.large + " " + current.large + " " + best.large + " " + best.small;
+        }
+        return total.large + 31 * current.large + previous.large + best.large * best.small;
+    }
+
     static int failingChecks(int[] values, Object object, int i) {
         try {
             return values[i % 5] / (i % 7) + ((String) object).length();
@@ -52,6 +74,8 @@ public class Main {
         System.out.println(lockedTemporary(WARM));
 
         long sum = 0;
+        for (int i = 0; i < WARM; i++) sum += carried(i % 20, false);
+        System.out.println(sum + " " + carried(12, true) + " " + seen);
         for (int i = 0; i < 4 * WARM; i++) sum += failingChecks(i % 11 == 0 ? null : new int[] {9, 8, 7, 6}, i % 3 == 0 ? sum : "text", i);
         System.out.println(sum + " " + ((Throwable) seen).getStackTrace()[0]);
 
