@@ -47,6 +47,13 @@ void call_with_thread(MacroAssembler& a, const void* function) {
   if (shadow != 0) a.add(rsp, shadow);
 }
 
+/// A return that is not to the latest call would always be mispredicted, which a jump is not.
+void leave_by_jump(MacroAssembler& a) {
+  a.leave();
+  a.pop(r11);
+  a.jmp(r11);
+}
+
 /// Calls a function that gives a Yielding. If that is Frozen, returns from the continuation's entry frame; then it is
 /// thawing that returns from here, with Resumed.
 void call_and_maybe_yield(MacroAssembler& a, const void* function) {
@@ -59,6 +66,7 @@ void call_and_maybe_yield(MacroAssembler& a, const void* function) {
   a.cmp(eax, static_cast<i32>(Yielding::Frozen));
   a.jne(stays);
   a.lea(rbp, ptr(r12, -kEntryOffset));
+  leave_by_jump(a);
   a.bind(stays);
   a.leave();
   a.ret();
@@ -95,8 +103,7 @@ Address continuation_entry(Method* enter) {
   call_with_thread(a, reinterpret_cast<void*>(thaw));
   a.mov(rbp, rbx);
   a.mov(eax, static_cast<i32>(Yielding::Resumed));
-  a.leave();
-  a.ret();
+  leave_by_jump(a);
 
   // Keeps a result or an exception, and leaves the stack as if the frame that has been left were just returning.
   auto thaw_at_barrier = [&] {
