@@ -7,10 +7,6 @@ bool is_plain(const Node* access) {
   return !access->has(kOrdered) && !access->has(kOpaque) && access->location > kUntrackedLocation;
 }
 
-bool has_same_address(const Node* a, const Node* b) {
-  return a->input(0) == b->input(0) && a->input(1) == b->input(1) && a->immediate == b->immediate && a->type == b->type;
-}
-
 }  // namespace
 
 bool remove_dead_stores(Graph& graph, Facts& /*facts*/) {

@@ -51,10 +51,7 @@ class Hoister {
   }
 
  private:
-  static bool has_same_address(const Node* a, const Node* b) {
-    return a->input(0) == b->input(0) && a->input(1) == b->input(1) && a->immediate == b->immediate &&
-           a->type == b->type && a->flags == b->flags;
-  }
+  static bool is_alike(const Node* a, const Node* b) { return has_same_address(a, b) && a->flags == b->flags; }
 
   bool is_plain_load(const Node* node) const {
     // A test of the constant null is noted nowhere.
@@ -66,7 +63,7 @@ class Hoister {
   bool is_carried(const Node* load) const {
     if (load->location <= kUntrackedLocation || load->type != load->kind || writes(kAnyLocation)) return false;
     return std::ranges::all_of(
-        stores_, [&](const Node* store) { return store->location != load->location || has_same_address(store, load); });
+        stores_, [&](const Node* store) { return store->location != load->location || is_alike(store, load); });
   }
 
   /// Keeps the value in phis from round to round. The stores stay.
@@ -86,8 +83,8 @@ class Hoister {
         value->block = block;
       }
       for (Node* node : block->nodes) {
-        if (node->is(Opcode::Store) && has_same_address(node, load)) value = node->input(2);
-        if (node->is(Opcode::Load) && has_same_address(node, load)) node->replacement = value;
+        if (node->is(Opcode::Store) && is_alike(node, load)) value = node->input(2);
+        if (node->is(Opcode::Load) && is_alike(node, load)) node->replacement = value;
       }
     }
     for (const Block* block : loop_.blocks) {

@@ -8,6 +8,11 @@ namespace carafe::compiler {
 /// Runs the passes of the request's level, in their order.
 void optimize(Graph& graph, Facts& facts, const Request& request);
 
+/// Of two loads or stores.
+inline bool has_same_address(const Node* a, const Node* b) {
+  return a->input(0) == b->input(0) && a->input(1) == b->input(1) && a->immediate == b->immediate && a->type == b->type;
+}
+
 // Each says whether `simplify` could gain from what it has done.
 
 /// Replaces each phi that can only have one value.
